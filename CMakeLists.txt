@@ -1,10 +1,18 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)
   message(FATAL_ERROR "That would overwrite the Makefile: run make, or cmake -B build")
 endif()
 file(STRINGS include/smlane.h version_line REGEX "define SMLANE_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(smlane VERSION ${version} LANGUAGES C)
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(NOT CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL "${oldest_${CMAKE_C_COMPILER_ID}}"
+   OR NOT DEFINED oldest_${CMAKE_C_COMPILER_ID})
+  message(FATAL_ERROR "smlane needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, or later, but "
+    "${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}: set CC, and "
+    "configure in an empty folder")
+endif()
 
 option(SMLANE_TOOLS "Build the command-line tool" ${PROJECT_IS_TOP_LEVEL})
 option(SMLANE_BENCH "Build the benchmark and the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -16,7 +24,9 @@ option(SMLANE_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_CUDA_STANDARD 20) # the newest that nvcc 13.0 takes
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -26,6 +36,8 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>"
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${SMLANE_WERROR}>>:-Werror>")
+# GCC zeroes only the named member of a union, and CUDA wants the rest of its unions zeroed too.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-fzero-init-padding-bits=all>)
 
 find_package(CUDAToolkit 13.0 REQUIRED)
 find_package(Threads REQUIRED)

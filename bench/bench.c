@@ -27,8 +27,8 @@ void must_cuda(cudaError_t error, const char *call) {
 }
 
 void *entry_point(const char *name, unsigned version) {
-    void *address = NULL;
-    MUST(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
+    void *address = nullptr;
+    MUST(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, nullptr));
     if (!address)
         bench_die("the driver lacks %s", name);
     return address;
@@ -54,7 +54,7 @@ void *must_allocate(size_t count, size_t size) {
 void *random_device_memory(size_t bytes) {
     void *memory;
     MUST(cudaMalloc(&memory, bytes));
-    launch_random_fill(NULL, memory, bytes);
+    launch_random_fill(nullptr, memory, bytes);
     MUST(cudaGetLastError());
     MUST(cudaDeviceSynchronize());
     return memory;
@@ -126,7 +126,7 @@ void bench_progress_end(void) {
 
 void sleep_until(uint64_t time) {
     const struct timespec until = sml_timespec(time);
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR) {
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == EINTR) {
     }
 }
 

@@ -26,7 +26,7 @@ typedef struct scenario {
     const void *setup;
 } scenario;
 
-void bench_die(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
+[[noreturn, gnu::format(printf, 1, 2)]] void bench_die(const char *format, ...);
 void must_cuda(cudaError_t error, const char *call);
 void must_driver(CUresult result, const char *name);
 void must_smlane(smlane_status status);
@@ -55,6 +55,6 @@ void spin_until(uint64_t time);
 uint64_t cpu_time(clockid_t clock);
 
 /* No request takes this long unless something is broken. */
-#define BENCH_TIMEOUT_NS (10 * SML_SECOND)
+constexpr uint64_t BENCH_TIMEOUT_NS = 10 * SML_SECOND;
 
 #endif

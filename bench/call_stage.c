@@ -1,13 +1,14 @@
 #include "calls.h"
 
-extern const unsigned long long late_fatbin[];
+extern const unsigned char late_fatbin[];
 
 enum { LANE_SMS = 2 };
 
 smlane_status stage_launch(const call_stage *s, CUstream stream) {
     const PFN_cuLaunchKernel_v4000 launch = entry_point("cuLaunchKernel", 4000);
     for (size_t i = 0; i < s->kernels; i++)
-        must_driver(launch(s->function, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL), "cuLaunchKernel");
+        must_driver(launch(s->function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr),
+                    "cuLaunchKernel");
     return SMLANE_OK;
 }
 
@@ -20,10 +21,10 @@ smlane_status stage_capture(call_stage *s, CUstream stream) {
 /* NULL if a failed call has spoilt the capture. */
 static CUgraph end_capture(call_stage *s) {
     const PFN_cuStreamEndCapture_v10000 end = entry_point("cuStreamEndCapture", 10000);
-    CUgraph graph = NULL;
+    CUgraph graph = nullptr;
     if (s->capturing)
         end(s->capturing, &graph);
-    s->capturing = NULL;
+    s->capturing = nullptr;
     return graph;
 }
 
@@ -35,7 +36,8 @@ smlane_status stage_drop_capture(call_stage *s) {
 }
 
 static void load_work(call_stage *s) {
-    DRIVER(cuLibraryLoadData, 12000, &s->library, late_fatbin, NULL, NULL, 0, NULL, NULL, 0);
+    DRIVER(cuLibraryLoadData, 12000, &s->library, late_fatbin, nullptr, nullptr, 0, nullptr,
+           nullptr, 0);
     DRIVER(cuLibraryGetKernel, 12000, &s->handle, s->library, "late_kernel");
     DRIVER(cuLibraryGetModule, 12000, &s->module, s->library);
     DRIVER(cuKernelGetFunction, 12000, &s->function, s->handle);
@@ -66,7 +68,7 @@ static void make_contexts(call_stage *s) {
     CUdevResource all, groups[SMLANE_MAX_LANES];
     unsigned count = (unsigned)s->lanes;
     DRIVER(cuDeviceGetDevResource, 12040, s->device, &all, CU_DEV_RESOURCE_TYPE_SM);
-    DRIVER(cuDevSmResourceSplitByCount, 12040, groups, &count, &all, NULL,
+    DRIVER(cuDevSmResourceSplitByCount, 12040, groups, &count, &all, nullptr,
            CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, LANE_SMS);
     for (unsigned i = 0; i < count; i++) {
         CUdevResourceDesc description;
@@ -82,7 +84,7 @@ smlane_status stage_open_layout(call_stage *s) {
 
 smlane_status stage_close_layout(call_stage *s) {
     smlane_gpu *gpu = s->gpu;
-    s->gpu = NULL;
+    s->gpu = nullptr;
     return gpu ? smlane_close(gpu) : SMLANE_OK;
 }
 
@@ -100,7 +102,7 @@ static smlane_status use_lanes(call_stage *s) {
 
 static smlane_status place_work(call_stage *s) {
     SML_TRY(smlane_graph_bind(s->lane, s->source, &s->graph));
-    SML_TRY(smlane_job_create(s->lane, NULL, &s->job));
+    SML_TRY(smlane_job_create(s->lane, nullptr, &s->job));
     return smlane_job_set_graph(s->job, s->source);
 }
 

@@ -9,11 +9,11 @@ enum { BATCH = 32 };
 #define OUT(field) (&s->out.field)
 #define ALL_WORK (&SMLANE_WORK(.lane = s->lane))
 
-#define LAUNCH smlane_launch(&s->kernel, NULL, &SMLANE_SHAPE(.grid = {1}, .block = {1}), NULL)
+#define LAUNCH smlane_launch(&s->kernel, nullptr, &SMLANE_SHAPE(.grid = {1}, .block = {1}), nullptr)
 #define WAIT smlane_wait(s->lane, LIMIT)
-#define COPY(from) smlane_copy(s->lane, NULL, s->memory, from, CALL_STAGE_BYTES, LIMIT)
-#define ALLOC smlane_alloc(s->lane, NULL, CALL_STAGE_BYTES, OUT(memory))
-#define FREE smlane_free(s->lane, NULL, s->out.memory)
+#define COPY(from) smlane_copy(s->lane, nullptr, s->memory, from, CALL_STAGE_BYTES, LIMIT)
+#define ALLOC smlane_alloc(s->lane, nullptr, CALL_STAGE_BYTES, OUT(memory))
+#define FREE smlane_free(s->lane, nullptr, s->out.memory)
 #define PLAN smlane_plan_create(&s->card, s->layouts[0], OUT(plan))
 #define UNPLAN ANY(smlane_plan_destroy(s->out.plan))
 #define MARK smlane_mark_create(ALL_WORK, OUT(mark))
@@ -24,12 +24,12 @@ enum { BATCH = 32 };
 #define CAPTURE_STREAM smlane_capture_stream(s->lane, OUT(stream))
 #define CAPTURE BOTH(CAPTURE_STREAM, stage_capture(s, s->out.stream))
 #define CONDITION smlane_condition_create(s->lane, s->capturing, 0, OUT(number))
-#define JOB smlane_job_create(s->lane, NULL, OUT(job))
+#define JOB smlane_job_create(s->lane, nullptr, OUT(job))
 #define BEGIN smlane_job_begin(s->out.job, OUT(stream))
 #define SET_GRAPH smlane_job_set_graph(s->out.job, s->source)
 #define UNJOB smlane_job_destroy(s->out.job)
-#define FIRE smlane_job_fire(s->job, NULL, OUT(ticket))
-#define JOB_WAIT smlane_job_wait(s->job, s->out.ticket, NULL, LIMIT)
+#define FIRE smlane_job_fire(s->job, nullptr, OUT(ticket))
+#define JOB_WAIT smlane_job_wait(s->job, s->out.ticket, nullptr, LIMIT)
 
 /* QUICK(needs, name, call) is timed in batches, and ONE(needs, name, before, call, after) singly.
  * Tuning has a scenario of its own. */
@@ -101,7 +101,7 @@ enum { BATCH = 32 };
     QUICK(LANES, blocks_per_sm, smlane_blocks_per_sm(&s->kernel, 256, 0, 0, OUT(count))) \
     QUICK(LANES, available_smem, smlane_available_smem(&s->kernel, 256, 2, OUT(size))) \
     QUICK(LANES, largest_cluster, smlane_largest_cluster(&s->kernel, &s->shape, OUT(count))) \
-    QUICK(LANES, best_block, smlane_best_block(&s->kernel, NULL, &SMLANE_SHAPE())) \
+    QUICK(LANES, best_block, smlane_best_block(&s->kernel, nullptr, &SMLANE_SHAPE())) \
     QUICK(LANES, wave_steps, \
           smlane_wave_steps(&s->kernel, &s->shape, s->out.steps, 256, OUT(size))) \
     QUICK(LANES, check_launch, smlane_check_launch(&s->kernel, &s->shape)) \
@@ -122,11 +122,11 @@ enum { BATCH = 32 };
         smlane_lane_latency(s->lane, false, OUT(latency)), NONE) \
     QUICK(LANES, next_stream, smlane_next_stream(s->lane, OUT(stream))) \
     ONE(LANES, keep_in_l2, NONE, smlane_keep_in_l2(s->lane, s->memory, CALL_STAGE_BYTES), \
-        smlane_keep_in_l2(s->lane, NULL, 0)) \
+        smlane_keep_in_l2(s->lane, nullptr, 0)) \
     ONE(LANES, own_sync_domain, NONE, smlane_own_sync_domain(s->lane), NONE) \
     ONE(LANES, capture_stream, NONE, CAPTURE_STREAM, NONE) \
     ONE(WORK, graph_bind, NONE, BIND, UNBIND) \
-    ONE(WORK, graph_launch, NONE, smlane_graph_launch(s->graph, NULL), WAIT) \
+    ONE(WORK, graph_launch, NONE, smlane_graph_launch(s->graph, nullptr), WAIT) \
     ONE(WORK, graph_update, NONE, smlane_graph_update(s->graph, s->source), NONE) \
     QUICK(WORK, graph_keep_width, smlane_graph_keep_width(s->graph)) \
     ONE(WORK, graph_destroy, BIND, UNBIND, NONE) \
@@ -138,12 +138,12 @@ enum { BATCH = 32 };
     ONE(WORK, job_destroy, BOTH(JOB, SET_GRAPH), UNJOB, NONE) \
     ONE(WORK, job_fire, NONE, FIRE, JOB_WAIT) \
     ONE(WORK, job_wait, FIRE, JOB_WAIT, NONE) \
-    ONE(WORK, job_call, NONE, smlane_job_call(s->job, NULL, NULL, LIMIT, NULL), NONE) \
+    ONE(WORK, job_call, NONE, smlane_job_call(s->job, nullptr, nullptr, LIMIT, nullptr), NONE) \
     QUICK(WORK, job_request, ANY(smlane_job_request(s->job))) \
     QUICK(WORK, job_reply, ANY(smlane_job_reply(s->job))) \
     QUICK(WORK, job_port, ANY(smlane_job_port(s->job))) \
     QUICK(WORK, job_why_unarmed, ANY(smlane_job_why_unarmed(s->job))) \
-    QUICK(WORK, job_counts, ANY(smlane_job_counts(s->job, OUT(number), NULL))) \
+    QUICK(WORK, job_counts, ANY(smlane_job_counts(s->job, OUT(number), nullptr))) \
     ONE(WORK, confine_capture, stage_capture(s, s->outside), \
         smlane_confine_capture(s->lane, s->outside), stage_drop_capture(s)) \
     ONE(WORK, condition_create, CAPTURE, CONDITION, stage_drop_capture(s)) \

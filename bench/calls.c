@@ -39,7 +39,8 @@ static smlane_status measure(bench *run, const char *scenario_name, const char *
         status = call->sample(stage);
         taken[count++] = stage->taken_ns;
     }
-    row *line = status == SMLANE_OK ? results_add(&run->results, scenario_name, mode, count) : NULL;
+    row *line =
+        status == SMLANE_OK ? results_add(&run->results, scenario_name, mode, count) : nullptr;
     for (size_t i = 0; line && i < count; i++)
         row_add_batch(line, taken[i], call->batch);
     free(taken);
@@ -56,11 +57,11 @@ static call_stage *drop_stage(call_stage *stage) {
     if (stage)
         stage_close(stage);
     free(stage);
-    return NULL;
+    return nullptr;
 }
 
 static void run_group(bench *run, const char *scenario_name, call_needs needs, size of) {
-    call_stage *stage = NULL;
+    call_stage *stage = nullptr;
     for (const timed_call *call = timed_calls; call->name; call++) {
         char mode[MODE_BYTES];
         if (call->needs != needs || !name_mode(run, call, of, mode))

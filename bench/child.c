@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define NAP_NS (100 * SML_US)
+constexpr uint64_t NAP_NS = 100 * SML_US;
 
 static size_t length_of(const char *const *list) {
     size_t length = 0;

@@ -8,7 +8,7 @@
 
 enum { JOBS = 8, SAMPLES = 400, ALLOCATION_BYTES = 16 << 20 };
 
-extern const unsigned long long late_fatbin[];
+extern const unsigned char late_fatbin[];
 
 typedef struct firing {
     smlane_job *jobs[JOBS];
@@ -23,12 +23,12 @@ static void *fire_all_the_time(void *argument) {
             sleep_until(sml_now() + SML_MS);
             continue;
         }
-        must_smlane(
-            smlane_job_call(all->jobs[request % JOBS], &request, &reply, BENCH_TIMEOUT_NS, NULL));
+        must_smlane(smlane_job_call(all->jobs[request % JOBS], &request, &reply, BENCH_TIMEOUT_NS,
+                                    nullptr));
         if (reply != reply_to(request))
             bench_die("request %u got the wrong result, %u", request, reply);
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t time_free(void) {
@@ -50,10 +50,10 @@ static uint64_t time_first_launch(void) {
     cudaLibrary_t library;
     cudaKernel_t kernel;
     const uint64_t start = sml_now();
-    MUST(cudaLibraryLoadData(&library, late_fatbin, NULL, NULL, 0, NULL, NULL, 0));
+    MUST(cudaLibraryLoadData(&library, late_fatbin, nullptr, nullptr, 0, nullptr, nullptr, 0));
     MUST(cudaLibraryGetKernel(&kernel, library, "late_kernel"));
-    MUST(cudaLaunchKernel(kernel, one, one, NULL, 0, NULL));
-    MUST(cudaStreamSynchronize(NULL));
+    MUST(cudaLaunchKernel(kernel, one, one, nullptr, 0, nullptr));
+    MUST(cudaStreamSynchronize(nullptr));
     const uint64_t taken = sml_now() - start;
     MUST(cudaLibraryUnload(library));
     return taken;
@@ -89,7 +89,7 @@ void hold_up_run(bench *run, const scenario *self) {
     unsigned armed = 0;
     for (size_t i = 0; i < JOBS; i++)
         armed += !smlane_job_why_unarmed(all.jobs[i]);
-    if (pthread_create(&thread, NULL, fire_all_the_time, &all) != 0)
+    if (pthread_create(&thread, nullptr, fire_all_the_time, &all) != 0)
         bench_die("cannot start the firing thread");
     for (size_t i = 0; i < count; i++) {
         if (!bench_wants_mode(run, calls[i].mode))
@@ -106,6 +106,6 @@ void hold_up_run(bench *run, const scenario *self) {
         line->figures[FIGURE_armed_jobs] = armed;
     }
     all.stopping = true;
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     must_smlane(smlane_close(gpu));
 }

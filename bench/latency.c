@@ -6,7 +6,7 @@
 
 enum { FULL_SAMPLES = 10000, RARE_SAMPLES = 500, SLOW_SAMPLES = 300, CUDAS_SYNC_DOMAINS = 2 };
 enum { QUICK_SAMPLES = 3000 };
-#define BULK_ALONE_NS (400 * SML_MS)
+constexpr uint64_t BULK_ALONE_NS = 400 * SML_MS;
 
 typedef struct stage {
     bench *run;
@@ -33,7 +33,7 @@ static seating *seats_for(stage *on, seating_kind kind) {
 }
 
 static load *load_beside(const stage *on, const latency_mode *mode) {
-    return mode->alone ? NULL : on->bulk;
+    return mode->alone ? nullptr : on->bulk;
 }
 
 /* A mode's job exists only during its turn, so that nothing polls beside a baseline. */
@@ -92,7 +92,7 @@ static void tune(stage *on, const char *scenario_name) {
 static void fill_figures(const stage *on, const tally *sums) {
     double *figures = sums->row->figures;
     const bool loaded = load_beside(on, sums->mode);
-    tally_fill_figures(sums, loaded ? &on->bulk_alone : NULL);
+    tally_fill_figures(sums, loaded ? &on->bulk_alone : nullptr);
     if (loaded && on->setup->patience_ns)
         figures[FIGURE_starved] = (double)sums->starved;
     if (on->setup->sleeps)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 enum { DEPTH = 3 };
-#define WARM_UP_NS (50 * SML_MS)
-#define PAUSE_NAP_NS (100 * SML_US)
+constexpr uint64_t WARM_UP_NS = 50 * SML_MS;
+constexpr uint64_t PAUSE_NAP_NS = 100 * SML_US;
 
 struct load {
     const neighbour_kind *kind;
@@ -34,7 +34,7 @@ static void finish_step(load *bulk, size_t step, unsigned launches) {
 static unsigned queue_step(load *bulk, size_t stream) {
     if (!bulk->bound)
         return bulk->kind->step(&bulk->work, stream);
-    must_smlane(smlane_graph_launch(bulk->bound, NULL));
+    must_smlane(smlane_graph_launch(bulk->bound, nullptr));
     return bulk->graph_launches;
 }
 
@@ -57,7 +57,7 @@ static void *feed(void *argument) {
     }
     for (size_t i = 0; i < bulk->kind->streams; i++)
         MUST(cudaStreamSynchronize(streams[i]));
-    return NULL;
+    return nullptr;
 }
 
 load *load_create(const neighbour_kind *kind, int device) {
@@ -107,7 +107,7 @@ void load_start(load *bulk, const seating *seats, bool tuned) {
     CALL_IF_SET(bulk->kind->begin, &bulk->work);
     if (seats->binds_bulk)
         must_smlane(smlane_graph_bind(seats->bulk_lane, bulk->graph, &bulk->bound));
-    if (pthread_create(&bulk->thread, NULL, feed, bulk) != 0)
+    if (pthread_create(&bulk->thread, nullptr, feed, bulk) != 0)
         bench_die("cannot start the load's thread");
     sleep_until(load_next_mark(bulk).time + WARM_UP_NS);
 }
@@ -143,8 +143,8 @@ uint64_t load_cpu_time(const load *bulk) {
 
 void load_stop(load *bulk) {
     bulk->stopping = true;
-    pthread_join(bulk->thread, NULL);
+    pthread_join(bulk->thread, nullptr);
     smlane_graph_destroy(bulk->bound);
-    bulk->bound = NULL;
+    bulk->bound = nullptr;
     CALL_IF_SET(bulk->kind->end, &bulk->work);
 }

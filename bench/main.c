@@ -68,7 +68,7 @@ static int run_scenarios(bench *run, char **names, int count, bool json) {
 
 int main(int argc, char **argv) {
     bench run = {.card = SMLANE_DEVICE(), .random = {1, 2, 3}};
-    const char *samples = NULL;
+    const char *samples = nullptr;
     const cli_option own[] = {{"modes", "A,B", "run only these modes", &run.modes},
                               {"samples", "N", "take N samples of each mode", &samples},
                               {0}};

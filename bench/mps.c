@@ -21,7 +21,7 @@ void mps_start(mps_daemon *mps, const char *visible_devices) {
         return;
     mps->owner =
         worker_start(&(worker_setup){"mps", "run-pair", .awaits_helpers = true,
-                                     .variables = (const char *const[]){visible_devices, NULL}});
+                                     .variables = (const char *const[]){visible_devices, nullptr}});
     child_receive(&mps->owner, mps->folder, sizeof mps->folder);
 }
 
@@ -46,7 +46,8 @@ void mps_print_logs(const char *folder) {
 }
 
 static bool control(const char *script) {
-    child shell = child_start(script, (const char *const[]){"/bin/sh", "-c", script, NULL}, NULL);
+    child shell =
+        child_start(script, (const char *const[]){"/bin/sh", "-c", script, nullptr}, nullptr);
     return child_try_end(&shell);
 }
 

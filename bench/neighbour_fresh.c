@@ -12,7 +12,7 @@ enum {
     BLOCK = 256
 };
 
-extern const unsigned long long fresh_fatbin[];
+extern const unsigned char fresh_fatbin[];
 
 typedef struct stock {
     cudaLibrary_t libraries[COPIES];
@@ -22,7 +22,7 @@ typedef struct stock {
 
 static void load_copy(const neighbour *self, cudaLibrary_t *library, cudaKernel_t *kernels) {
     unsigned count;
-    MUST(cudaLibraryLoadData(library, fresh_fatbin, NULL, NULL, 0, NULL, NULL, 0));
+    MUST(cudaLibraryLoadData(library, fresh_fatbin, nullptr, nullptr, 0, nullptr, nullptr, 0));
     MUST(cudaLibraryGetKernelCount(&count, *library));
     if (count != FRESH_KERNELS)
         bench_die("the library of fresh kernels has %u, not %d", count, FRESH_KERNELS);

@@ -14,7 +14,7 @@ static void answer_batch(requester *from, size_t samples) {
                                         .longest_gap_ns = 300 * SML_US};
     results taken = {0};
     tally sums = {.row = results_add(&taken, "run-pair", roles[PAIR_REQUESTS], samples)};
-    schedule_requests(&setup, from, NULL, samples, &sums);
+    schedule_requests(&setup, from, nullptr, samples, &sums);
     batch times = {.count = samples, .missed = sums.missed};
     for (size_t i = 0; i < samples; i++)
         times.ns[i] = (uint64_t)(sums.row->samples_us[i] * SML_US);
@@ -74,7 +74,7 @@ static unsigned load_percentage(unsigned sms) {
  * requests would reserve nothing and could keep them from the SMs that are free. */
 static child start_program(const bench *run, const char *mode, pair_sharing sharing, size_t role,
                            const char *visible_devices, const mps_daemon *mps) {
-    const char *const in_lane[] = {"--layout", LAYOUT, "--lane", roles[role], NULL};
+    const char *const in_lane[] = {"--layout", LAYOUT, "--lane", roles[role], nullptr};
     char pipes[VARIABLE_BYTES];
     char limit[VARIABLE_BYTES];
     const char *variables[5] = {visible_devices};
@@ -89,7 +89,7 @@ static child start_program(const bench *run, const char *mode, pair_sharing shar
     if (sharing == BY_MPS_PERCENT && role == PAIR_LOAD)
         variables[count++] = limit;
     return worker_start(&(worker_setup){roles[role], mode, .variables = variables,
-                                        .run_options = sharing == BY_LANES ? in_lane : NULL,
+                                        .run_options = sharing == BY_LANES ? in_lane : nullptr,
                                         .awaits_helpers = sharing == BY_LANES});
 }
 

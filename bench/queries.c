@@ -83,7 +83,7 @@ static size_t lanes_occupancy(const subject *about, unsigned threads) {
 
 static size_t driver_best(const subject *about, unsigned threads) {
     int grid, block;
-    must_driver(about->best_block(&grid, &block, about->kernel.function, NULL, smem_for(threads),
+    must_driver(about->best_block(&grid, &block, about->kernel.function, nullptr, smem_for(threads),
                                   (int)threads),
                 "best block");
     return block;
@@ -148,7 +148,7 @@ static size_t lanes_read(const subject *about, unsigned threads) {
 static size_t driver_launch(const subject *about, unsigned threads) {
     void *arguments[] = {&threads, (void *)&about->reply};
     must_driver(about->launch(about->kernel.function, 1, 1, 1, threads, 1, 1, 0, about->stream,
-                              arguments, NULL),
+                              arguments, nullptr),
                 "cuLaunchKernel");
     return 0;
 }
@@ -166,17 +166,17 @@ static size_t reply(const subject *about, unsigned threads) {
 }
 
 const query_mode query_modes[] = {
-    {"driver-blocks", NULL, MANY, driver_blocks, .expected = driver_blocks},
+    {"driver-blocks", nullptr, MANY, driver_blocks, .expected = driver_blocks},
     {"lanes-blocks", "driver-blocks", MANY, lanes_blocks, .expected = driver_blocks},
     {"lanes-occupancy", "driver-blocks", MANY, lanes_occupancy, .expected = driver_blocks},
-    {"driver-best-block", NULL, FEWER, driver_best, .expected = driver_best},
+    {"driver-best-block", nullptr, FEWER, driver_best, .expected = driver_best},
     {"lanes-best-block", "driver-best-block", FEWER, lanes_best, .expected = driver_best},
-    {"driver-smem", NULL, FEWER, driver_smem, .expected = driver_smem},
+    {"driver-smem", nullptr, FEWER, driver_smem, .expected = driver_smem},
     {"lanes-smem", "driver-smem", FEWER, lanes_smem, .expected = corrected_smem},
-    {"driver-clusters", NULL, FEWER, driver_clusters, driver_clusters, .needs_clusters = true},
+    {"driver-clusters", nullptr, FEWER, driver_clusters, driver_clusters, .needs_clusters = true},
     {"lanes-clusters", "driver-clusters", FEWER, lanes_clusters, driver_clusters,
      .needs_clusters = true},
-    {"lanes-read", NULL, FEWER, lanes_read, .expected = driver_blocks},
-    {"driver-launch", NULL, FEWER, driver_launch, reply, .launches = true},
+    {"lanes-read", nullptr, FEWER, lanes_read, .expected = driver_blocks},
+    {"driver-launch", nullptr, FEWER, driver_launch, reply, .launches = true},
     {"lanes-launch", "driver-launch", FEWER, lanes_launch, reply, .launches = true},
     {0}};

@@ -95,14 +95,14 @@ uint64_t requester_send(requester *from) {
     from->started = sml_now();
     if (from->job)
         must_smlane(
-            smlane_job_call(from->job, &from->request, &from->reply, BENCH_TIMEOUT_NS, NULL));
+            smlane_job_call(from->job, &from->request, &from->reply, BENCH_TIMEOUT_NS, nullptr));
     else
         issue_and_wait(from);
     from->ended = sml_now();
     MUST(cudaGetLastError());
     from->task->check(from);
     smlane_mark_destroy(from->mark);
-    from->mark = NULL;
+    from->mark = nullptr;
     prepare_next(from);
     return time_taken(from);
 }

@@ -31,7 +31,7 @@ static uint64_t time_change(stage *on) {
     const char *layout = layouts[++on->changes % SIZES];
     for (size_t i = 0; i < LANES; i++) {
         on->answers[i].reply = 0;
-        must_smlane(smlane_graph_launch(on->graphs[i], NULL));
+        must_smlane(smlane_graph_launch(on->graphs[i], nullptr));
     }
     const uint64_t start = sml_now();
     must_smlane(smlane_resize(on->gpu, layout));
@@ -47,7 +47,7 @@ static uint64_t time_change(stage *on) {
 void resize_run(bench *run, const scenario *self) {
     stage on = {0};
     turns rounds = {0};
-    row *line = turns_add(&rounds, run, self->name, "lanes", NULL, SAMPLES);
+    row *line = turns_add(&rounds, run, self->name, "lanes", nullptr, SAMPLES);
     if (!line)
         return;
     MUST(cudaHostAlloc((void **)&on.answers, LANES * sizeof *on.answers, cudaHostAllocMapped));

@@ -69,7 +69,7 @@ static const row *reference(const results *all, const row *of) {
     for (const row *at = all->first; at && of->against; at = at->next)
         if (strcmp(at->scenario, of->scenario) == 0 && strcmp(at->mode, of->against) == 0)
             return at;
-    return NULL;
+    return nullptr;
 }
 
 double row_added_us(results *all, const row *of) {
@@ -103,7 +103,7 @@ void results_print(results *all, const char *scenario_name) {
     for (const row *at = all->first; at; at = at->next) {
         if (at->scenario != scenario_name)
             continue;
-        compared |= reference(all, at) != NULL;
+        compared |= reference(all, at) != nullptr;
         if (percentile(at, 500) < 1)
             decimals = 3;
         for (size_t i = 0; i < FIGURE_COUNT; i++)

@@ -8,8 +8,8 @@
 #include "worker.h"
 
 enum { SAMPLES = 10000, ROUNDS = 8, TURN_SAMPLES = 125, WARM_UP = 20, SIDES = 2 };
-#define SHORTEST_GAP_NS (20 * SML_US)
-#define LONGEST_GAP_NS (60 * SML_US)
+constexpr uint64_t SHORTEST_GAP_NS = 20 * SML_US;
+constexpr uint64_t LONGEST_GAP_NS = 60 * SML_US;
 
 typedef struct launch_order {
     bool own_stream, until_done;
@@ -21,11 +21,11 @@ typedef struct launch_mode {
     launch_order order;
 } launch_mode;
 
-static const launch_mode modes[] = {{"alone", NULL, {0}},
+static const launch_mode modes[] = {{"alone", nullptr, {0}},
                                     {"lanes", "alone", {0}},
-                                    {"alone-stream", NULL, {.own_stream = true}},
+                                    {"alone-stream", nullptr, {.own_stream = true}},
                                     {"lanes-stream", "alone-stream", {.own_stream = true}},
-                                    {"alone-done", NULL, {.until_done = true}},
+                                    {"alone-done", nullptr, {.until_done = true}},
                                     {"lanes-done", "alone-done", {.until_done = true}}};
 enum { MODES = sizeof modes / sizeof *modes };
 
@@ -59,7 +59,7 @@ static uint64_t time_launch(bench *run, cudaStream_t stream, bool until_done, ui
 
 /* The stream is a blocking one, whose order with the default stream a lane must keep. */
 static void time_batch(bench *run, const launch_order *order, uint32_t *reply, batch *times) {
-    cudaStream_t stream = NULL;
+    cudaStream_t stream = nullptr;
     if (order->own_stream)
         MUST(cudaStreamCreate(&stream));
     for (int i = 0; i < WARM_UP; i++)
@@ -75,7 +75,7 @@ int launch_worker(bench *run) {
     batch times = {0};
     uint32_t *reply;
     MUST(cudaHostAlloc((void **)&reply, sizeof *reply, cudaHostAllocMapped));
-    time_launch(run, NULL, true, reply);
+    time_launch(run, nullptr, true, reply);
     pin_to_last_core();
     worker_answer(&seen, sizeof seen);
     for (launch_order order; worker_next_order(&order, sizeof order);) {
@@ -91,7 +91,7 @@ static void start_sides(const bench *run, row *const *rows, child *sides) {
         if (rows[i] && !sides[in_lane].pid)
             sides[in_lane] =
                 worker_start(&(worker_setup){"launch", modes[i].name, run->device,
-                                             .run_options = in_lane ? usual_lane(run) : NULL});
+                                             .run_options = in_lane ? usual_lane(run) : nullptr});
     }
     for (size_t in_lane = 0; in_lane < SIDES; in_lane++) {
         view seen;
@@ -105,7 +105,7 @@ static void start_sides(const bench *run, row *const *rows, child *sides) {
 
 static void take_turns(row *const *rows, child *sides, size_t samples) {
     for (size_t i = 0; i < MODES; i++) {
-        child *side = &sides[modes[i].against != NULL];
+        child *side = &sides[modes[i].against != nullptr];
         launch_order order = modes[i].order;
         order.samples = samples;
         if (!rows[i])

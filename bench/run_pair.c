@@ -7,8 +7,8 @@
 
 /* A turn ends after its first few samples if they show a row of milliseconds. */
 enum { SAMPLES = 10000, FIRST_SAMPLES = 75 };
-#define SLOW_MEAN_NS (300 * SML_US)
-#define LOAD_ALONE_NS (300 * SML_MS)
+constexpr uint64_t SLOW_MEAN_NS = 300 * SML_US;
+constexpr uint64_t LOAD_ALONE_NS = 300 * SML_MS;
 
 typedef struct pair_mode {
     const char *name;
@@ -18,7 +18,7 @@ typedef struct pair_mode {
 } pair_mode;
 
 static const pair_mode modes[] = {{"alone", BY_TIME_SLICES, .alone = true},
-                                  {"processes", BY_TIME_SLICES, .against = NULL},
+                                  {"processes", BY_TIME_SLICES, .against = nullptr},
                                   {"mps", BY_MPS, .against = "processes"},
                                   {"mps-percent", BY_MPS_PERCENT, .against = "mps"},
                                   {"lanes", BY_LANES, .against = "mps-percent"},
@@ -88,7 +88,7 @@ static const char *why_not(const bench *run, const pair_mode *mode) {
         return "an MPS daemon already serves this GPU, and the scenario starts its own";
     if (mode->sharing != BY_TIME_SLICES && !mps_is_installed())
         return MPS_CONTROL " is not on the PATH";
-    return NULL;
+    return nullptr;
 }
 
 static void choose_modes(stage *on, const char *scenario_name) {
@@ -122,5 +122,5 @@ void run_pair_run(bench *run, const scenario *self) {
     mps_stop(&on.mps);
     children_end(on.plain.workers, PAIR_SIZE);
     for (size_t i = 0; i < on.turns.modes; i++)
-        tally_fill_figures(&on.tallies[i], on.modes[i]->alone ? NULL : &on.load_alone);
+        tally_fill_figures(&on.tallies[i], on.modes[i]->alone ? nullptr : &on.load_alone);
 }

@@ -41,9 +41,9 @@ int start_worker(bench *run) {
     timed.at[HAS_CONTEXT] = sml_now();
     MUST(cudaHostAlloc((void **)&reply, sizeof *reply, cudaHostAllocMapped));
     *reply = 0;
-    launch_reply(NULL, 1, reply);
+    launch_reply(nullptr, 1, reply);
     MUST(cudaGetLastError());
-    MUST(cudaStreamSynchronize(NULL));
+    MUST(cudaStreamSynchronize(nullptr));
     timed.at[HAS_RESULT] = sml_now();
     bench_expect_reply(1, *reply, reply_to(1));
     worker_answer(&timed, sizeof timed);
@@ -52,7 +52,7 @@ int start_worker(bench *run) {
 
 static void time_with_cuda(const bench *run, const side *of, start *timed) {
     const uint64_t spawned = sml_now();
-    child worker = worker_start(&(worker_setup){"start", spans[0].modes[of->run_options != NULL],
+    child worker = worker_start(&(worker_setup){"start", spans[0].modes[of->run_options != nullptr],
                                                 run->device, .run_options = of->run_options});
     child_receive(&worker, timed, sizeof *timed);
     timed->at[SPAWNED] = spawned;
@@ -87,7 +87,7 @@ static void choose_modes(bench *run, const scenario *self, side *sides, size_t s
         if (!bench_wants_mode(run, mode))
             continue;
         of->rows[span] = results_add(&run->results, self->name, mode, samples);
-        of->rows[span]->against = of->run_options ? spans[span].modes[0] : NULL;
+        of->rows[span]->against = of->run_options ? spans[span].modes[0] : nullptr;
         *(spans[span].to == BARE_ENDED ? &of->wants_bare : &of->wants_cuda) = true;
     }
 }

@@ -3,12 +3,9 @@
 #include "kernels.h"
 #include "latency.h"
 
-#define ALONE                                                                                      \
-    { "alone", SEAT_STREAMS, BY_SYNCHRONIZE, .alone = true }
-#define LANES                                                                                      \
-    { "lanes", SEAT_LANES, BY_LANE_WAIT, .against = "green" }
-#define JOB(name, way, io, ...)                                                                    \
-    { name, SEAT_LANES, way, io, .against = "green", __VA_ARGS__ }
+#define ALONE {"alone", SEAT_STREAMS, BY_SYNCHRONIZE, .alone = true}
+#define LANES {"lanes", SEAT_LANES, BY_LANE_WAIT, .against = "green"}
+#define JOB(name, way, io, ...) {name, SEAT_LANES, way, io, .against = "green", __VA_ARGS__}
 
 static const latency_mode all_ways[] = {
     ALONE,
@@ -40,24 +37,19 @@ static const latency_mode many_streams[] = {
     JOB("lanes-armed", BY_ARMED_JOB, SMLANE_IO_MESSAGES),
     {0}};
 
-#define STALLED_GREEN                                                                              \
-    { "green", SEAT_GREEN, BY_SYNCHRONIZE, .slow = true }
+#define STALLED_GREEN {"green", SEAT_GREEN, BY_SYNCHRONIZE, .slow = true}
 #define TUNED_GREEN                                                                                \
-    { "green-tuned", SEAT_GREEN, BY_SYNCHRONIZE, .variant = TUNED, .against = "green" }
-#define LANES_BESIDE_TUNED                                                                         \
-    { "lanes", SEAT_LANES, BY_LANE_WAIT, .against = "green-tuned" }
-#define LANES_WITH(name, how)                                                                      \
-    { name, SEAT_LANES, BY_LANE_WAIT, .variant = (how), .against = "lanes" }
+    {"green-tuned", SEAT_GREEN, BY_SYNCHRONIZE, .variant = TUNED, .against = "green"}
+#define LANES_BESIDE_TUNED {"lanes", SEAT_LANES, BY_LANE_WAIT, .against = "green-tuned"}
+#define LANES_WITH(name, how) {name, SEAT_LANES, BY_LANE_WAIT, .variant = (how), .against = "lanes"}
 
 static const latency_mode stalls[] = {ALONE, STALLED_GREEN, TUNED_GREEN, LANES_BESIDE_TUNED, {0}};
 static const latency_mode transfers[] = {
     ALONE, STALLED_GREEN, TUNED_GREEN, LANES_BESIDE_TUNED, LANES_WITH("lanes-pageable", PAGEABLE),
     {0}};
 
-#define GREEN                                                                                      \
-    { "green", SEAT_GREEN, .way = BY_SYNCHRONIZE }
-#define TUNED_LANES                                                                                \
-    { "tuned", SEAT_TUNED, BY_LANE_WAIT, .against = "green" }
+#define GREEN {"green", SEAT_GREEN, .way = BY_SYNCHRONIZE}
+#define TUNED_LANES {"tuned", SEAT_TUNED, BY_LANE_WAIT, .against = "green"}
 
 static const latency_mode tunings[] = {ALONE, GREEN, TUNED_LANES, {0}};
 static const latency_mode graphs[] = {ALONE,
@@ -126,18 +118,19 @@ const scenario scenarios[] = {
      &(const latency_setup){&sum_task, &triad_neighbour, tunings, 300 * SML_US, 900 * SML_US,
                             .critical_sms = 8}},
     {"overlap", "a 16-block copy and cuBLAS products, until both are done", latency_run,
-     &(const latency_setup){&overlap_task, NULL, overlaps, 4 * SML_MS, 6 * SML_MS,
+     &(const latency_setup){&overlap_task, nullptr, overlaps, 4 * SML_MS, 6 * SML_MS,
                             .critical_sms = COLLECTIVE_BLOCKS, .samples = 200}},
 
-    {"hold-up", "device-wide calls beside eight jobs that fire all the time", hold_up_run, NULL},
+    {"hold-up", "device-wide calls beside eight jobs that fire all the time", hold_up_run, nullptr},
     {"occupancy", "occupancy queries and a checked launch, beside the driver's own", occupancy_run,
-     NULL},
-    {"resize", "changing two busy lanes between sizes that they have had before", resize_run, NULL},
-    {"open", "opening three lanes in a process that has started CUDA", open_run, NULL},
-    {"calls", "every call, with 2 and 64 lanes, and 1 and 1,000 kernels", calls_run, NULL},
+     nullptr},
+    {"resize", "changing two busy lanes between sizes that they have had before", resize_run,
+     nullptr},
+    {"open", "opening three lanes in a process that has started CUDA", open_run, nullptr},
+    {"calls", "every call, with 2 and 64 lanes, and 1 and 1,000 kernels", calls_run, nullptr},
 
     {"run-launch", "the host's time for a launch, with and without `smlane run`", run_launch_run,
-     NULL},
-    {"run-start", "a program's start, with and without `smlane run`", run_start_run, NULL},
-    {"run-pair", "a tiny kernel beside another process that fills the GPU", run_pair_run, NULL},
+     nullptr},
+    {"run-start", "a program's start, with and without `smlane run`", run_start_run, nullptr},
+    {"run-pair", "a tiny kernel beside another process that fills the GPU", run_pair_run, nullptr},
     {0}};

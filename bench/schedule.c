@@ -1,7 +1,7 @@
 #include "schedule.h"
 
 enum { WARM_UP = 20, MOST_STARVED = 5 };
-#define LONGEST_WARM_UP_NS (50 * SML_MS)
+constexpr uint64_t LONGEST_WARM_UP_NS = 50 * SML_MS;
 
 typedef struct schedule {
     const latency_setup *setup;

@@ -46,7 +46,7 @@ static void launch_graph(const requester *from) {
     const graph_work *self = from->own;
     from->mailbox->extra = from->request;
     if (self->bound)
-        must_smlane(smlane_graph_launch(self->bound, NULL));
+        must_smlane(smlane_graph_launch(self->bound, nullptr));
     else
         MUST(cudaGraphLaunch(self->executable, from->seats->critical));
 }
@@ -69,7 +69,7 @@ static void check_chain(const requester *from) {
     requester_expect(from, reply);
 }
 
-const task chain_task = {launch_graph, check_chain, NULL, open_chain, close_graph};
+const task chain_task = {launch_graph, check_chain, nullptr, open_chain, close_graph};
 
 static void give_sum(const requester *from, uint32_t *table) {
     launch_sum_reply(from->seats->critical, table, TABLE_BYTES, table + TABLE_BYTES / sizeof *table,
@@ -79,7 +79,7 @@ static void give_sum(const requester *from, uint32_t *table) {
 /* The table counts up from 0, and the running total lies behind it. */
 static void open_sum(requester *from) {
     char *memory = random_device_memory(TABLE_BYTES + CELL_BYTES);
-    launch_count(NULL, (uint32_t *)memory, TABLE_BYTES, 0);
+    launch_count(nullptr, (uint32_t *)memory, TABLE_BYTES, 0);
     MUST(cudaMemset(memory + TABLE_BYTES, 0, CELL_BYTES));
     MUST(cudaDeviceSynchronize());
     open_graph(from, memory, TABLE_BYTES, give_sum);
@@ -90,4 +90,4 @@ static void check_sum(const requester *from) {
     requester_expect(from, reply_to(from->request) + (uint32_t)(words * (words - 1) / 2));
 }
 
-const task sum_task = {launch_graph, check_sum, NULL, open_sum, close_graph};
+const task sum_task = {launch_graph, check_sum, nullptr, open_sum, close_graph};

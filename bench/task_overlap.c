@@ -69,12 +69,12 @@ static void check_both(const requester *from) {
     const overlap *self = from->own;
     uint32_t *fault = &from->mailbox->reply;
     for (size_t i = 0; i < product_count(from); i++)
-        launch_check_and_clear(NULL, self->products + i * MATRIX_BYTES, self->expected,
+        launch_check_and_clear(nullptr, self->products + i * MATRIX_BYTES, self->expected,
                                MATRIX_BYTES, PRODUCT_TOLERANCE, fault);
-    requester_expect_no_fault(from, NULL, "a product");
+    requester_expect_no_fault(from, nullptr, "a product");
     if (from->variant != ONLY_PRODUCTS)
-        launch_check_and_clear(NULL, self->target, self->source, COPY_BYTES, 0, fault);
-    requester_expect_no_fault(from, NULL, "the copy");
+        launch_check_and_clear(nullptr, self->target, self->source, COPY_BYTES, 0, fault);
+    requester_expect_no_fault(from, nullptr, "the copy");
 }
 
-const task overlap_task = {run_both, check_both, NULL, open_overlap, close_overlap};
+const task overlap_task = {run_both, check_both, nullptr, open_overlap, close_overlap};

@@ -32,7 +32,7 @@ static void close_buffers(requester *from) {
 static void copy(const requester *from, void *target, const void *source) {
     const seating *seats = from->seats;
     if (seats->lane)
-        must_smlane(smlane_copy(seats->lane, NULL, target, source, BYTES, BENCH_TIMEOUT_NS));
+        must_smlane(smlane_copy(seats->lane, nullptr, target, source, BYTES, BENCH_TIMEOUT_NS));
     else if (from->variant == TUNED)
         launch_copy(seats->critical, target, source, BYTES);
     else

@@ -1,6 +1,6 @@
 #include "tuning.h"
 
-#define BUDGET_NS (20 * SML_SECOND)
+constexpr uint64_t BUDGET_NS = 20 * SML_SECOND;
 enum { FORMAT_VERSION = 1 };
 
 static json_t *finished;
@@ -69,12 +69,12 @@ static void keep_result(const char *scenario_name, const smlane_tuning *tuning,
                             "period_us", in_us(tuning->period_ns), "unannounced",
                             tuning->unannounced, "target_p99_us", target_json(tuning->p99_ns),
                             "target_bulk_p99_us", target_json(tuning->bulk_p99_ns), "why_none",
-                            best ? NULL : smlane_last_error(), "points", points));
+                            best ? nullptr : smlane_last_error(), "points", points));
 }
 
 json_t *tuning_take_results(void) {
     json_t *taken = finished;
-    finished = NULL;
+    finished = nullptr;
     return taken;
 }
 

@@ -5,7 +5,7 @@ enum { ROUNDS = 4 };
 row *turns_add(turns *all, bench *run, const char *scenario_name, const char *mode,
                const char *against, size_t usual_samples) {
     if (!bench_wants_mode(run, mode))
-        return NULL;
+        return nullptr;
     if (all->modes == MOST_MODES)
         bench_die("%s has more than %d modes", scenario_name, MOST_MODES);
     row *line = results_add(&run->results, scenario_name, mode, bench_samples(run, usual_samples));

@@ -10,9 +10,9 @@
 
 /* A learner's warm-up replaces all that the other modes' waits have taught the lane. */
 enum { WARM_UP = 3, LEARNERS_WARM_UP = 16 };
-#define SHORTEST_GAP_NS (20 * SML_US)
-#define LONGEST_GAP_NS (80 * SML_US)
-#define COARSEST_TICK_NS (2 * SML_US)
+constexpr uint64_t SHORTEST_GAP_NS = 20 * SML_US;
+constexpr uint64_t LONGEST_GAP_NS = 80 * SML_US;
+constexpr uint64_t COARSEST_TICK_NS = 2 * SML_US;
 
 typedef struct wait_mode {
     const char *name, *against;
@@ -23,7 +23,7 @@ typedef struct wait_mode {
 } wait_mode;
 
 static const wait_mode modes[] = {
-    {"cuda-spin", NULL, BY_SYNCHRONIZE, cudaDeviceScheduleSpin, .headline = true},
+    {"cuda-spin", nullptr, BY_SYNCHRONIZE, cudaDeviceScheduleSpin, .headline = true},
     {"cuda-yield", "cuda-spin", BY_SYNCHRONIZE, cudaDeviceScheduleYield, .headline = true},
     {"cuda-block", "cuda-spin", BY_SYNCHRONIZE, cudaDeviceScheduleBlockingSync, .headline = true},
     {"adaptive", "cuda-spin", BY_LANE_WAIT, .headline = true},
@@ -53,7 +53,7 @@ static const task timed_task = {.issue = issue_timed, .check = requester_check_r
 static uint64_t send_work(requester *from, uint32_t ns) {
     from->own = &ns;
     const uint64_t taken = requester_send(from);
-    from->own = NULL;
+    from->own = nullptr;
     return taken;
 }
 
@@ -150,8 +150,9 @@ void waiting_run(bench *run, const scenario *self) {
     /* Rows of fewer random lengths have other percentiles, so only their lateness compares. */
     const bool comparable = setup->shortest_ns == setup->longest_ns;
     for (const wait_mode *mode = modes; mode->name; mode++) {
-        row *line = turns_add(&all, run, self->name, mode->name, comparable ? mode->against : NULL,
-                              mode->headline ? setup->headline_samples : setup->other_samples);
+        row *line =
+            turns_add(&all, run, self->name, mode->name, comparable ? mode->against : nullptr,
+                      mode->headline ? setup->headline_samples : setup->other_samples);
         if (line)
             waiters[count++] =
                 (waiter){mode, line, results_add(&excesses, self->name, mode->name, line->capacity),

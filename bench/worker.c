@@ -31,7 +31,7 @@ static void add_words(command_line *line, const char *const *words) {
         line->words[line->count++] = *words++;
 }
 
-#define ADD(line, ...) add_words(line, (const char *const[]){__VA_ARGS__, NULL})
+#define ADD(line, ...) add_words(line, (const char *const[]){__VA_ARGS__, nullptr})
 
 static void add_launcher(command_line *line, const char *const *run_options) {
     if (!run_options)
@@ -60,12 +60,12 @@ child program_start(const char *program, const char *const *run_options) {
     find_programs(&line);
     add_launcher(&line, run_options);
     ADD(&line, program);
-    return child_start(program, line.words, NULL);
+    return child_start(program, line.words, nullptr);
 }
 
 const char *const *usual_lane(const bench *run) {
-    static const char *const usual[] = {"--sms", "32", NULL};
-    static const char *const half[] = {"--sms", "50%", NULL};
+    static const char *const usual[] = {"--sms", "32", nullptr};
+    static const char *const half[] = {"--sms", "50%", nullptr};
     return run->card.sms > USUAL_LANE_SMS ? usual : half;
 }
 
@@ -114,7 +114,7 @@ int worker_main(bench *run, int count, char **arguments) {
     for (size_t i = 0; count == 2 && i < sizeof roles / sizeof *roles; i++) {
         if (strcmp(arguments[0], roles[i].name) != 0)
             continue;
-        run->device = (int)strtol(arguments[1], NULL, 10);
+        run->device = (int)strtol(arguments[1], nullptr, 10);
         alarm(WORKER_TIMEOUT_S);
         return roles[i].work(run);
     }

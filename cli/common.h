@@ -38,7 +38,7 @@ char *cli_make_printable(char *text);
 void cli_add_to_list(char *list, size_t capacity, const char *word);
 
 /* Prints one message to standard error, with its control characters made harmless. */
-void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void cli_say(const char *format, ...);
 #define cli_fail(exit_status, ...) (cli_say(__VA_ARGS__), (exit_status))
 #define CLI_OUT_OF_MEMORY() cli_fail(CLI_FAILED, "out of memory")
 

@@ -34,7 +34,7 @@ const char *cli_why_no_gpu(void) {
     int count = 0;
     if (smlane_device_count(&count) != SMLANE_OK)
         return smlane_last_error();
-    return count > 0 ? NULL : "the driver sees no GPU";
+    return count > 0 ? nullptr : "the driver sees no GPU";
 }
 
 const char *cli_profile_names(void) {
@@ -46,7 +46,7 @@ const char *cli_profile_names(void) {
 }
 
 static int find_index(const char *argument, int count, int *index) {
-    const unsigned long number = strtoul(argument, NULL, 10);
+    const unsigned long number = strtoul(argument, nullptr, 10);
     if (number >= (unsigned long)count)
         return cli_fail(CLI_BAD_INPUT, "there is no device %.64s: the last is device %d", argument,
                         count - 1);

@@ -101,9 +101,9 @@ static int show_profiles(const char *why_no_gpu) {
 
 static int run(int argc, char **argv) {
     cli_options options;
-    CLI_TRY(cli_parse_options(argc, argv, NULL, &options));
+    CLI_TRY(cli_parse_options(argc, argv, nullptr, &options));
     if (options.help)
-        return cli_print_help(help, NULL);
+        return cli_print_help(help, nullptr);
     if (options.operand_count > 0)
         return cli_fail(CLI_BAD_INPUT, "info takes only options (did you mean `--device %.200s`?)",
                         options.operands[0]);

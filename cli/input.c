@@ -40,8 +40,8 @@ int cli_map(int descriptor, const char *source, cli_bytes *bytes) {
     struct stat facts;
     const void *data = MAP_FAILED;
     if (fstat(descriptor, &facts) == 0)
-        data =
-            facts.st_size ? mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0) : "";
+        data = facts.st_size ? mmap(nullptr, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
+                             : "";
     if (data == MAP_FAILED)
         return cli_fail(CLI_BAD_INPUT, "cannot read %s: %s", source, strerror(errno));
     *bytes = (cli_bytes){data, facts.st_size};

@@ -7,7 +7,7 @@
 /* The library checks the text before it looks for a device, so this needs none. */
 int cli_check_layout(const char *layout) {
     smlane_plan *none;
-    const smlane_status status = smlane_plan_create(NULL, layout, &none);
+    const smlane_status status = smlane_plan_create(nullptr, layout, &none);
     return status == SMLANE_BAD_LAYOUT ? cli_report(status) : CLI_DONE;
 }
 

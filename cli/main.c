@@ -4,7 +4,7 @@
 
 static const cli_command *const commands[] = {
     &cli_info, &cli_plan,  &cli_occupancy,      &cli_check,  &cli_bench, &cli_run,
-    &cli_ps,   &cli_trace, &cli_report_command, &cli_keeper, NULL};
+    &cli_ps,   &cli_trace, &cli_report_command, &cli_keeper, nullptr};
 
 static void print_usage(FILE *to) {
     (void)fputs("Usage: smlane COMMAND [ARGUMENT]...\n"
@@ -22,7 +22,7 @@ static void print_usage(FILE *to) {
 }
 
 static int refuse_command(const char *typed) {
-    const char *nearest = cli_is_near(typed, "--version") ? "--version" : NULL;
+    const char *nearest = cli_is_near(typed, "--version") ? "--version" : nullptr;
     if (cli_is_near(typed, "help"))
         nearest = "help";
     for (const cli_command *const *command = commands; *command; command++)
@@ -58,7 +58,7 @@ static int run(int argc, char **argv) {
     if (!asks_for_help(argv[1]))
         return run_command(argc - 1, argv + 1);
     if (argc > 2 && !asks_for_help(argv[2]))
-        return run_command(2, (char *[]){argv[2], "--help", NULL});
+        return run_command(2, (char *[]){argv[2], "--help", nullptr});
     print_usage(stdout);
     return CLI_DONE;
 }

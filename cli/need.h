@@ -8,7 +8,7 @@
 #include "common.h"
 
 /* Returns what an allocation gave. */
-__attribute__((returns_nonnull)) static inline void *cli_need(void *memory) {
+[[gnu::returns_nonnull]] static inline void *cli_need(void *memory) {
     if (!memory)
         exit(CLI_OUT_OF_MEMORY());
     return memory;
@@ -20,10 +20,9 @@ static inline void *cli_allocate(size_t count, size_t size) {
 }
 
 /* Text to free(). */
-__attribute__((format(printf, 1, 0))) static inline char *cli_format(const char *format,
-                                                                     va_list values) {
+[[gnu::format(printf, 1, 0)]] static inline char *cli_format(const char *format, va_list values) {
     char *text;
-    return cli_need(vasprintf(&text, format, values) < 0 ? NULL : text);
+    return cli_need(vasprintf(&text, format, values) < 0 ? nullptr : text);
 }
 
 #endif

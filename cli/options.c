@@ -109,14 +109,14 @@ static int check_dashes(char *const *operands, int count) {
 
 static void list_options(unsigned takes, const cli_option *own, struct option *known) {
     if (takes & CLI_TAKES_DEVICE)
-        *known++ = (struct option){"device", required_argument, NULL, OPTION_DEVICE};
-    *known++ = (struct option){"help", no_argument, NULL, OPTION_HELP};
+        *known++ = (struct option){"device", required_argument, nullptr, OPTION_DEVICE};
+    *known++ = (struct option){"help", no_argument, nullptr, OPTION_HELP};
     if (takes & CLI_TAKES_JSON)
-        *known++ = (struct option){"json", no_argument, NULL, OPTION_JSON};
+        *known++ = (struct option){"json", no_argument, nullptr, OPTION_JSON};
     for (int i = 0; own && own[i].name; i++)
         *known++ =
-            (struct option){own[i].name, own[i].placeholder ? required_argument : no_argument, NULL,
-                            OPTION_OWN + i};
+            (struct option){own[i].name, own[i].placeholder ? required_argument : no_argument,
+                            nullptr, OPTION_OWN + i};
 }
 
 int cli_parse_options_for(unsigned takes, int argc, char **argv, const cli_option *own,
@@ -127,7 +127,7 @@ int cli_parse_options_for(unsigned takes, int argc, char **argv, const cli_optio
     (void)snprintf(letters, sizeof letters, "%s:h%s%s", takes & CLI_TAKES_PROGRAM ? "+" : "",
                    takes & CLI_TAKES_DEVICE ? "d:" : "", takes & CLI_TAKES_OUTPUT ? "o:" : "");
     *options = (cli_options){0};
-    for (int option; (option = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, letters, known, nullptr)) != -1;) {
         if (optarg == argv[optind - 1] + 2 && lacks_a_dash(known, argv[optind - 1]))
             return refuse_option(known, argv[0], argv[optind - 1]);
         if (option == OPTION_DEVICE)

@@ -76,10 +76,10 @@ int cli_print_json(json_t *value) {
 void cli_print_wrapped(FILE *to, const char *label, int margin, const char *text) {
     for (int used = (int)strlen(label); *text; used = margin, label = "") {
         const size_t room = (size_t)(CLI_COLUMNS - used);
-        const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
+        const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : nullptr;
         const int length = (int)(space ? (size_t)(space - text) : strlen(text));
         fprintf(to, "%*s%.*s\n", used, label, length, text);
-        text += length + (space != NULL);
+        text += length + (space != nullptr);
     }
 }
 

@@ -113,9 +113,9 @@ static int show_plan(const cli_options *options, const char *layout) {
 
 static int run(int argc, char **argv) {
     cli_options options;
-    CLI_TRY(cli_parse_options(argc, argv, NULL, &options));
+    CLI_TRY(cli_parse_options(argc, argv, nullptr, &options));
     if (options.help)
-        return cli_print_help(help, NULL);
+        return cli_print_help(help, nullptr);
     const char *layout;
     CLI_TRY(cli_read_layout(argv[0], &options, &layout));
     return show_plan(&options, layout);

@@ -24,7 +24,7 @@ json_t *cli_profile_json(const smlane_device *device) {
         json_object_set_new(clusters, cluster_sizes[i], json_integer(device->clusters[i]));
     return json_pack("{ss si ss ss* so si so si so sb sb}", "format", FORMAT, "format_version",
                      FORMAT_VERSION, "name", device->name, "uuid",
-                     device->uuid[0] ? device->uuid : NULL, "compute_capability",
+                     device->uuid[0] ? device->uuid : nullptr, "compute_capability",
                      json_sprintf("%u.%u", device->major, device->minor), "sms", (int)device->sms,
                      "clusters", clusters, "connections", (int)device->connections, "driver",
                      json_string(cli_driver_version(device)), "structured_split",
@@ -83,8 +83,8 @@ static int read_version(const fields *from, const char *key, unsigned *major, un
     char before[3], after[3], extra;
     if (!value || sscanf(value, "%2[0-9].%2[0-9]%c", before, after, &extra) != 2)
         return bad_field(from, key, "a version in quotes, such as \"13.0\"");
-    *major = (unsigned)strtoul(before, NULL, 10);
-    *minor = (unsigned)strtoul(after, NULL, 10);
+    *major = (unsigned)strtoul(before, nullptr, 10);
+    *minor = (unsigned)strtoul(after, nullptr, 10);
     return CLI_DONE;
 }
 

@@ -27,7 +27,7 @@ static const json_t *find_holder(const json_t *records, const char *uuid, const 
             holds_find_gpu(json_object_get(record, "gpus"), uuid))
             return record;
     }
-    return NULL;
+    return nullptr;
 }
 
 static json_t *describe_gpu(const json_t *records, const json_t *gpu, const char *layout) {
@@ -68,21 +68,21 @@ static char *own_size(pid_t pid, char *levels) {
     process_status status;
     char *inner = strrchr(levels, *RUN_LEVEL_SEPARATOR),
          *equals = strchr(inner ? inner : levels, '=');
-    if (!equals || (!inner && process_has(pid, RUN_HOLD_VARIABLE, NULL)) ||
+    if (!equals || (!inner && process_has(pid, RUN_HOLD_VARIABLE, nullptr)) ||
         !process_lives(pid, &status) || process_has(status.parent, RUN_LANES_VARIABLE, levels))
-        return NULL;
+        return nullptr;
     return equals + 1;
 }
 
 static void add_program(pid_t pid, json_t *programs) {
     char *levels = process_variable(pid, RUN_LANES_VARIABLE);
-    char *size = levels ? own_size(pid, levels) : NULL;
-    char *devices = size ? process_variable(pid, "CUDA_VISIBLE_DEVICES") : NULL;
+    char *size = levels ? own_size(pid, levels) : nullptr;
+    char *devices = size ? process_variable(pid, "CUDA_VISIBLE_DEVICES") : nullptr;
     if (size)
         json_array_append_new(programs, json_pack("{si so so? so}", "pid", (int)pid, "size",
                                                   process_text(size), "devices",
-                                                  devices ? process_text(devices) : NULL, "command",
-                                                  process_command(pid)));
+                                                  devices ? process_text(devices) : nullptr,
+                                                  "command", process_command(pid)));
     free(devices);
     free(levels);
 }
@@ -157,9 +157,9 @@ static int show(json_t *gpus, json_t *programs, bool as_json) {
 
 static int run(int argc, char **argv) {
     cli_options options;
-    CLI_TRY(cli_parse_options_for(CLI_TAKES_JSON, argc, argv, NULL, &options));
+    CLI_TRY(cli_parse_options_for(CLI_TAKES_JSON, argc, argv, nullptr, &options));
     if (options.help)
-        return cli_print_help_for(CLI_TAKES_JSON, help, NULL);
+        return cli_print_help_for(CLI_TAKES_JSON, help, nullptr);
     if (options.operand_count)
         return cli_fail(CLI_BAD_INPUT, "ps takes no argument, and was given `%.64s`",
                         options.operands[0]);

@@ -1,22 +1,7 @@
 # Turns on the CUDA language, with the toolkit that the library is built with.
 
-# What "all-major" means, which CMake 3.22 does not know: code for the oldest GPU and for each
-# major version, and PTX for those still to come.
-function(smlane_major_architectures result)
-  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code
-    OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCHALL "[0-9]+" versions "${listing}")
-  list(SORT versions COMPARE NATURAL)
-  list(POP_FRONT versions oldest)
-  list(FILTER versions INCLUDE REGEX "0$")
-  list(POP_BACK versions newest)
-  list(TRANSFORM versions APPEND -real)
-  set(${result} ${oldest}-real ${versions} ${newest} PARENT_SCOPE)
-endfunction()
-
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  smlane_major_architectures(smlane_architectures)
-  set(CMAKE_CUDA_ARCHITECTURES "${smlane_architectures}"
+  set(CMAKE_CUDA_ARCHITECTURES all-major
     CACHE STRING "GPUs that the benchmark, examples and tests run on")
 endif()
 set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})

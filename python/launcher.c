@@ -4,7 +4,6 @@
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +20,7 @@ static int find_commands(const char *root, glob_t *found) {
             *at++ = '\\';
     *at++ = '/';
     memcpy(at, PLACES, sizeof PLACES);
-    return glob(pattern, GLOB_BRACE, NULL, found);
+    return glob(pattern, GLOB_BRACE, nullptr, found);
 }
 
 static bool is_later(struct timespec one, struct timespec other) {
@@ -30,7 +29,7 @@ static bool is_later(struct timespec one, struct timespec other) {
 
 /* Versions of Python share a folder of scripts, and this file came with the last to install. */
 static const char *latest(const glob_t *found, const char *self) {
-    const char *chosen = NULL;
+    const char *chosen = nullptr;
     struct timespec installed = {0};
     for (size_t i = 0; i < found->gl_pathc; i++) {
         struct stat file;
@@ -57,7 +56,7 @@ int main(int argc, char **argv) {
     if (!realpath("/proc/self/exe", self))
         return fail("cannot find its own folder through", "/proc/self/exe", strerror(errno));
     const char *root = dirname(dirname(strdupa(self)));
-    const char *command = find_commands(root, &found) == 0 ? latest(&found, self) : NULL;
+    const char *command = find_commands(root, &found) == 0 ? latest(&found, self) : nullptr;
     if (!command)
         return fail("its Python package is not installed under", root,
                     "link to this file instead of copying it, or run `python -m smlane`");

@@ -5,7 +5,7 @@ cd -P "$(dirname "$0")/.."
 . scripts/install.sh
 
 # One version, because each formats and warns a little differently.
-llvm=14
+llvm=22
 chosen=("$@")
 failed=()
 
@@ -37,7 +37,7 @@ prepare_cuda() {
         ] | join(" ") | gsub("-isystem="; "-isystem ")))' \
         build/compile_commands.json >build/lint/compile_commands.json
     cuda_flags=(
-        -xcuda --cuda-host-only --cuda-path="$toolkit" --cuda-gpu-arch=sm_80 -nocudalib -std=c++17
+        -xcuda --cuda-host-only --cuda-path="$toolkit" --cuda-gpu-arch=sm_80 -nocudalib -std=c++20
         -Wno-unknown-cuda-version -Xclang -fcuda-allow-variadic-functions
         -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -isystem"$PWD/build/lint"
         -isystem"$toolkit/include/cccl" -I"$PWD/include" -I"$PWD/src"
@@ -49,7 +49,7 @@ need clang-tidy-$llvm has clang-tidy-$llvm
 need jq has jq
 need shellcheck has shellcheck
 install_missing
-venv_install ruff==0.17.8 mypy==2.5.0
+venv_install ruff==0.17.9 mypy==2.5.0
 prepare_cuda
 
 check clang-format '\.(c|h|cu|cuh|cpp)$' clang-format-$llvm --dry-run -Werror

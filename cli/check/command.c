@@ -61,7 +61,7 @@ static int show(const check_result *result, bool json) {
 
 static int run(int argc, char **argv) {
     static check_result result;
-    const char *path = NULL;
+    const char *path = nullptr;
     const cli_option own[] = {
         {"load", "FILE", "first load a cubin or fatbin, as your program would", &path}, {0}};
     cli_options options;

@@ -7,9 +7,10 @@
 check_driver check_cu;
 
 static void *look_up(PFN_cuGetProcAddress_v12000 find, const char *name, int version) {
-    void *address = NULL;
-    const CUresult result = find(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
-    return result == CUDA_SUCCESS ? address : NULL;
+    void *address = nullptr;
+    const CUresult result =
+        find(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+    return result == CUDA_SUCCESS ? address : nullptr;
 }
 
 #define LOOK_UP(name, version)                                                                     \
@@ -18,7 +19,7 @@ static void *look_up(PFN_cuGetProcAddress_v12000 find, const char *name, int ver
 int check_driver_start(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     PFN_cuGetProcAddress_v12000 find =
-        library ? (PFN_cuGetProcAddress_v12000)dlsym(library, "cuGetProcAddress_v2") : NULL;
+        library ? (PFN_cuGetProcAddress_v12000)dlsym(library, "cuGetProcAddress_v2") : nullptr;
     if (!find)
         return cli_fail(CLI_FAILED, "cannot use the driver: %s", dlerror());
     CHECK_DRIVER_CALLS(LOOK_UP)

@@ -51,7 +51,7 @@ static json_t *lane_json(const check_result *result, const check_lane *lane) {
     return json_pack("{ss si so so ss? so so}", "name", lane->name, "sms", (int)lane->granted,
                      "sm_ids", if_known(result->probed, ids_json(&lane->reached)), "late",
                      if_known(result->met, json_boolean(lane->late)), "neighbour",
-                     lane->neighbour ? lane->neighbour->name : NULL, "alone", alone, "beside",
+                     lane->neighbour ? lane->neighbour->name : nullptr, "alone", alone, "beside",
                      beside);
 }
 

@@ -14,7 +14,7 @@ enum { CHECK_WARP = 32, CHECK_BURN_THREADS = 256, CHECK_MEET_THREADS = 1024 };
 #define CHECK_MEETING_OVER 0x80000000U /* a bit of `arrived` */
 
 #ifndef __CUDACC__
-extern const unsigned long long check_fatbin[];
+extern const unsigned char check_fatbin[];
 #endif
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "layout.h"
 
-#define STEP_NS SML_MS
+constexpr uint64_t STEP_NS = SML_MS;
 enum {
     BLOCKS_PER_SM = 8, /* enough to leave no room */
     WAVES = 10,
@@ -28,7 +28,7 @@ static int fill(const check_load *load) {
 static int sweep_memory(const check_load *load) {
     check_device_memory *memory = load->rig->device;
     for (unsigned i = 0; i <= smlane_lane_grant(load->lane)->sms / SMS_PER_SWEEP; i++)
-        CLI_TRY(cli_report(smlane_copy(load->lane, NULL, memory->to, memory->from,
+        CLI_TRY(cli_report(smlane_copy(load->lane, nullptr, memory->to, memory->from,
                                        CHECK_SWEEP_BYTES, CHECK_TIMEOUT_NS)));
     return CLI_DONE;
 }
@@ -52,18 +52,18 @@ static int allocate(const check_load *load) {
     const uint64_t cap = smlane_lane_grant(load->lane)->memory_cap;
     const size_t bytes = cap && cap < ALLOCATION_BYTES ? cap : ALLOCATION_BYTES;
     for (int i = 0; i < ALLOCATIONS; i++) {
-        void *memory = NULL;
-        const smlane_status status = smlane_alloc(load->lane, NULL, bytes, &memory);
+        void *memory = nullptr;
+        const smlane_status status = smlane_alloc(load->lane, nullptr, bytes, &memory);
         if (!cap || status != SMLANE_NO_RESOURCES)
             CLI_TRY(cli_report(status));
         CLI_TRY(burn(load, load->streams[0], 1, CHECK_WARP, STEP_NS / ALLOCATIONS));
-        CLI_TRY(cli_report(smlane_free(load->lane, NULL, memory)));
+        CLI_TRY(cli_report(smlane_free(load->lane, nullptr, memory)));
     }
     return CLI_DONE;
 }
 
 static int launch_graph(const check_load *load) {
-    return cli_report(smlane_graph_launch(load->graph, NULL));
+    return cli_report(smlane_graph_launch(load->graph, nullptr));
 }
 
 int check_load_step(const check_load *load) {
@@ -86,13 +86,13 @@ static int add_branch(const check_load *load, CUgraph graph) {
                                             .kernelParams = (void *[]){&block_ns}};
     CUgraphNode nodes[BRANCH_LENGTH];
     for (int i = 0; i < BRANCH_LENGTH; i++)
-        CLI_TRY(CHECK_CU(GraphAddKernelNode, &nodes[i], graph, i ? &nodes[i - 1] : NULL, i ? 1 : 0,
-                         &kernel));
+        CLI_TRY(CHECK_CU(GraphAddKernelNode, &nodes[i], graph, i ? &nodes[i - 1] : nullptr,
+                         i ? 1 : 0, &kernel));
     return CLI_DONE;
 }
 
 static int bind_wide_graph(check_load *load) {
-    CUgraph graph = NULL;
+    CUgraph graph = nullptr;
     int status = CHECK_CU(GraphCreate, &graph, 0);
     for (int i = 0; i < BRANCHES && !status; i++)
         status = add_branch(load, graph);

@@ -1,14 +1,14 @@
 /* Whether all lanes run at once: a kernel fills each, and stays until the others have started. */
 #include "steps.h"
 
-#define PATIENCE_NS (100 * SML_MS)
+constexpr uint64_t PATIENCE_NS = 100 * SML_MS;
 /* A meeting also fails if this thread loses its core, or a first launch waits for the device. */
 enum { ATTEMPTS = 3 };
 
 /* Work behind the kernel blocks its queue, as a program's next launch would, so that lanes which
  * share a queue cannot meet. */
 static int follow(smlane_lane *lane) {
-    const smlane_work work = check_work(lane, NULL);
+    const smlane_work work = check_work(lane, nullptr);
     smlane_mark *mark;
     CLI_TRY(cli_report(smlane_mark_create(&work, &mark)));
     smlane_mark_destroy(mark);

@@ -21,9 +21,9 @@ static const char *cure(const check_result *result) {
 }
 
 static void find_shared(check_result *result) {
-    const check_lane *first = NULL, *second = NULL;
+    const check_lane *first = nullptr, *second = nullptr;
     for (unsigned id = 0; id < CLI_MOST_SMS; id++) {
-        const check_lane *owner = NULL;
+        const check_lane *owner = nullptr;
         for (const check_lane *lane = result->lanes; lane < result->lanes + result->lane_count;
              lane++) {
             if (!lane->reached.has[id])

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 /* Longer than a request takes alone, so that requests do not slow each other. */
-#define LEAST_GAP_NS (40 * SML_US)
-#define LONGEST_LOOK_NS SML_MS
+constexpr uint64_t LEAST_GAP_NS = 40 * SML_US;
+constexpr uint64_t LONGEST_LOOK_NS = SML_MS;
 enum { MOST_SAMPLES = 1000 };
 
 typedef struct client {
@@ -37,7 +37,7 @@ static int send_request(const sampler *self, client *one) {
     one->watched_ns = 0;
     one->sent_at = smlane_now();
     if (self->request == CHECK_UPLOAD)
-        CLI_TRY(cli_report(smlane_copy(lane, NULL, rig->device->upload, rig->host->upload,
+        CLI_TRY(cli_report(smlane_copy(lane, nullptr, rig->device->upload, rig->host->upload,
                                        CHECK_UPLOAD_BYTES, CHECK_TIMEOUT_NS)));
     return check_launch(&rig->reply, smlane_stream(lane), 1, 1, (void *[]){&reply, &one->awaited});
 }

@@ -81,6 +81,6 @@ const char *check_why_shared(check_kind kind) {
     case CHECK_OUTSIDE:
         return "work outside any lane runs on every lane's SMs: give it a lane";
     default:
-        return NULL;
+        return nullptr;
     }
 }

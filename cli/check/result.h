@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "common.h"
 
-#define CHECK_STARVED_NS (100 * SML_MS)
+constexpr uint64_t CHECK_STARVED_NS = 100 * SML_MS;
 
 enum { CHECK_MOST_FINDINGS = 16, CHECK_TEXT_BYTES = 1024, CHECK_UPLOAD_BYTES = 256 << 10 };
 
@@ -76,8 +76,8 @@ typedef struct check_result {
 } check_result;
 
 /* Says the cause at once, since a later step may fail or take long. */
-void check_fail(check_result *result, const char *id, const char *cure, const char *cause, ...)
-    __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]] void check_fail(check_result *result, const char *id,
+                                              const char *cure, const char *cause, ...);
 void check_note(check_result *result, const char *id, const char *text);
 
 void check_sms_add(check_sms *sms, unsigned id);

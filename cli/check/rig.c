@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define POLL_NS (100 * SML_US)
+constexpr uint64_t POLL_NS = 100 * SML_US;
 
 static int enter_device(check_rig *rig, int index, check_result *result) {
     CUdevice device = 0;
@@ -20,8 +20,8 @@ static int enter_device(check_rig *rig, int index, check_result *result) {
 /* Loading is lazy, so only asking for the module shows whether the file is good. */
 static int load_file(check_rig *rig, const char *path) {
     CUmodule module;
-    CUresult result =
-        CHECK_ASK(LibraryLoadFromFile, &rig->users_code, path, NULL, NULL, 0, NULL, NULL, 0);
+    CUresult result = CHECK_ASK(LibraryLoadFromFile, &rig->users_code, path, nullptr, nullptr, 0,
+                                nullptr, nullptr, 0);
     if (result == CUDA_SUCCESS)
         result = CHECK_ASK(LibraryGetModule, &module, rig->users_code);
     if (result == CUDA_SUCCESS)
@@ -36,7 +36,7 @@ int check_rig_open(check_rig *rig, int index, const char *path, check_result *re
     CLI_TRY(enter_device(rig, index, result));
     if (path)
         CLI_TRY(load_file(rig, path));
-    result->loaded = path != NULL;
+    result->loaded = path != nullptr;
     CLI_TRY(cli_report(smlane_open(index, result->layout, &rig->gpu)));
     rig->lane_count = result->lane_count;
     for (size_t i = 0; i < rig->lane_count; i++)
@@ -50,10 +50,11 @@ static int load_kernel(CUlibrary library, const char *name, check_kernel *kernel
 }
 
 static int load_kernels(check_rig *rig) {
-    CUlibrary library = NULL;
+    CUlibrary library = nullptr;
     if (rig->users_code)
         CLI_TRY(cli_report(smlane_preload_library(rig->gpu, rig->users_code)));
-    CLI_TRY(CHECK_CU(LibraryLoadData, &library, check_fatbin, NULL, NULL, 0, NULL, NULL, 0));
+    CLI_TRY(CHECK_CU(LibraryLoadData, &library, check_fatbin, nullptr, nullptr, 0, nullptr, nullptr,
+                     0));
     CLI_TRY(load_kernel(library, "check_reply", &rig->reply));
     CLI_TRY(load_kernel(library, "check_burn", &rig->burn));
     return load_kernel(library, "check_meet", &rig->meet);
@@ -73,7 +74,7 @@ int check_rig_equip(check_rig *rig) {
 int check_launch(const check_kernel *kernel, CUstream stream, unsigned blocks, unsigned threads,
                  void **arguments) {
     return CHECK_CU(LaunchKernel, (CUfunction)kernel->handle, blocks, 1, 1, threads, 1, 1, 0,
-                    stream, arguments, NULL);
+                    stream, arguments, nullptr);
 }
 
 smlane_work check_work(smlane_lane *lane, CUstream stream) {
@@ -83,7 +84,7 @@ smlane_work check_work(smlane_lane *lane, CUstream stream) {
 
 int check_drain(const check_rig *rig) {
     for (size_t i = 0; i < rig->lane_count; i++) {
-        const smlane_work work = check_work(rig->lanes[i], NULL);
+        const smlane_work work = check_work(rig->lanes[i], nullptr);
         CLI_TRY(cli_report(smlane_wait_for(&work, CHECK_TIMEOUT_NS)));
     }
     return CLI_DONE;

@@ -7,7 +7,7 @@
 #include "kernels.h"
 #include "result.h"
 
-#define CHECK_TIMEOUT_NS (1000 * SML_MS) /* for work that takes milliseconds */
+constexpr uint64_t CHECK_TIMEOUT_NS = 1000 * SML_MS; /* for work that takes milliseconds */
 
 enum {
     CHECK_SWEEP_BYTES = 128 << 20, /* two of these are beyond any L2 cache */
@@ -18,7 +18,7 @@ enum {
 typedef struct check_host_memory {
     char transfer[CHECK_TRANSFER_BYTES], upload[CHECK_UPLOAD_BYTES];
     struct {
-        _Alignas(128) uint32_t reply;
+        alignas(128) uint32_t reply;
         uint32_t late;
     } lanes[SMLANE_MAX_LANES];
 } check_host_memory;

@@ -13,7 +13,7 @@ enum { HOPPER = 9 };
 
 static bool is_on(const char *name) {
     const char *value = launch_get(name);
-    return value && strtol(value, NULL, 10) != 0;
+    return value && strtol(value, nullptr, 10) != 0;
 }
 
 void check_environment(check_result *result) {
@@ -21,7 +21,7 @@ void check_environment(check_result *result) {
     if (is_on(BLOCKING))
         check_fail(result, "launch-blocking", "Unset " BLOCKING ".",
                    BLOCKING " makes each launch wait for its kernel, so lanes take turns");
-    if (percentage && strtod(percentage, NULL) < 100)
+    if (percentage && strtod(percentage, nullptr) < 100)
         check_fail(result, "mps-percentage", "Unset " PERCENTAGE ", or set it to 100.",
                    PERCENTAGE " is below 100, so under MPS a lane's kernels may use all the "
                               "process's SMs");

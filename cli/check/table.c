@@ -4,10 +4,10 @@
 #include "requests.h"
 #include "steps.h"
 
-#define ROUND_NS (250 * SML_MS)
+constexpr uint64_t ROUND_NS = 250 * SML_MS;
 
 static const check_lane *largest_other(const check_result *result, const check_lane *lane) {
-    const check_lane *largest = NULL;
+    const check_lane *largest = nullptr;
     for (size_t i = 0; i < result->lane_count; i++) {
         const check_lane *other = &result->lanes[i];
         if (other != lane && (!largest || other->granted > largest->granted))
@@ -48,7 +48,7 @@ static int time_beside(check_rig *rig, check_result *result, check_kind kind,
 
 static int time_kind(check_rig *rig, check_result *result, check_kind kind) {
     if (kind == CHECK_OUTSIDE)
-        return time_beside(rig, result, kind, NULL);
+        return time_beside(rig, result, kind, nullptr);
     for (size_t i = 0; i < result->lane_count; i++)
         CLI_TRY(time_beside(rig, result, kind, &result->lanes[i]));
     return CLI_DONE;

@@ -96,7 +96,7 @@ static int explain_failure(const unpacking *job) {
 static int unpack_all(unpacking *job) {
     cli_dump dump;
     CLI_TRY(cli_start_dump(job->input, job->folder_path, "-xelf=all", "-xptx=all", &dump));
-    char *line = NULL;
+    char *line = nullptr;
     size_t capacity = 0;
     int status = CLI_DONE;
     while (!status && getline(&line, &capacity, dump.output) > 0)
@@ -109,7 +109,7 @@ static int unpack_all(unpacking *job) {
 
 static int unpack_to_output(const unpacking *job, const char *option) {
     cli_dump dump;
-    CLI_TRY(cli_start_dump(job->input, job->folder_path, option, NULL, &dump));
+    CLI_TRY(cli_start_dump(job->input, job->folder_path, option, nullptr, &dump));
     FILE *copy;
     int status = cli_spool(dump.output, "cuobjdump's output", &copy);
     const bool succeeded = cli_end_dump(&dump);
@@ -122,7 +122,7 @@ static int unpack_to_output(const unpacking *job, const char *option) {
 /* With -lineinfo or -G, a cubin is named after its source, so those of a/k.cu and b/k.cu have
  * overwritten each other. They are unpacked again, through a link to a pipe. */
 static int take_by_source(const unpacking *job) {
-    char *option = NULL;
+    char *option = nullptr;
     size_t size, repeats = 0;
     FILE *text = open_memstream(&option, &size);
     if (!text)
@@ -178,6 +178,6 @@ int cli_read_container(int descriptor, cli_finds *finds) {
     unpacking job = {.finds = finds, .input = descriptor, .by_source = json_object()};
     const int status = unpack_in_new_folder(&job);
     json_decref(job.by_source);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return status;
 }

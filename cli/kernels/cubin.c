@@ -75,7 +75,7 @@ static cli_arch arch_of(const cli_elf *elf) {
 
 static cli_kernel *kernel_at(const cubin *file, size_t symbol) {
     return symbol < file->symbol_count && file->kernels[symbol].name ? &file->kernels[symbol]
-                                                                     : NULL;
+                                                                     : nullptr;
 }
 
 static void read_shared_attributes(const cubin *file) {
@@ -162,7 +162,7 @@ int cli_read_cubin(const cli_elf *elf, cli_finds *finds) {
         return CLI_DONE;
 
     const Elf64_Shdr table = cli_elf_find(elf, ".symtab");
-    cubin file = {elf, cli_elf_contents(elf, table).size / sizeof(Elf64_Sym), NULL};
+    cubin file = {elf, cli_elf_contents(elf, table).size / sizeof(Elf64_Sym), nullptr};
     file.kernels = calloc(file.symbol_count + 1, sizeof *file.kernels);
     if (!file.kernels)
         return CLI_OUT_OF_MEMORY();

@@ -80,7 +80,7 @@ int cli_start_dump(int input, const char *folder, const char *option, const char
     dump->output = fdopen(ends[0], "r");
 
     /* As its standard input, the file needs no name, and an odd one does no harm. */
-    char *arguments[] = {tool, "/dev/stdin", (char *)option, (char *)other, NULL};
+    char *arguments[] = {tool, "/dev/stdin", (char *)option, (char *)other, nullptr};
     const int error =
         dump->output ? spawn(arguments, input, ends[1], folder, &dump->process) : errno;
     close(ends[1]);

@@ -89,7 +89,7 @@ int cli_choose_finds(cli_finds *finds, cli_kernel_list *list) {
         if (finds->items[i].dropped)
             continue;
         kernels[list->count++] = finds->items[i].kernel;
-        finds->items[i].kernel.name = NULL;
+        finds->items[i].kernel.name = nullptr;
     }
     list->ptx = finds->ptx;
     return CLI_DONE;

@@ -56,7 +56,7 @@ static int open_record(build_log *log, const cli_log_line *line) {
 }
 
 static int describe(build_log *log, const char *name) {
-    record *found = NULL;
+    record *found = nullptr;
     for (record *each = log->open; each < log->open + log->open_count; each++) {
         if (each->project != log->project || each->described ||
             strcmp(each->kernel.name, name) != 0)
@@ -87,7 +87,7 @@ static int progress(const record *of) {
 }
 
 static int find_owner(build_log *log, bool from_linker, record **owner) {
-    record *best = NULL;
+    record *best = nullptr;
     bool tied = false;
     for (record *each = log->open; each < log->open + log->open_count; each++) {
         if (each->project != log->project || each->from_linker != from_linker ||
@@ -150,14 +150,14 @@ static int read_line(build_log *log, char *text, bool has_line_end) {
 }
 
 static int read_lines(build_log *log, FILE *file) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t capacity = 0;
     int status = CLI_DONE;
     while (!status && getline(&text, &capacity, file) > 0) {
         log->line++;
         for (char *rest = text; !status && rest;) {
             char *part = strsep(&rest, "\r\n");
-            status = read_line(log, part, rest != NULL);
+            status = read_line(log, part, rest != nullptr);
         }
     }
     if (!status && !feof(file))

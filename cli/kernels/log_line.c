@@ -32,18 +32,18 @@ static const char *digits_before(const char *text, const char *end) {
 /* Only a time may come before it. */
 static unsigned project_of(const char *text) {
     const char *end = text + strspn(text, "0123456789 \t:.,+-/[]TZ");
-    return *end == '>' ? strtoul(digits_before(text, end), NULL, 10) : 0;
+    return *end == '>' ? strtoul(digits_before(text, end), nullptr, 10) : 0;
 }
 
 /* The number before `unit`, which starts with a space; 0 if there is none. */
 static unsigned long amount(const char *text, const char *unit) {
     const char *end = strstr(text, unit);
-    return end ? strtoul(digits_before(text, end), NULL, 10) : 0;
+    return end ? strtoul(digits_before(text, end), nullptr, 10) : 0;
 }
 
 static char *after(char *text, const char *words) {
     char *found = strstr(text, words);
-    return found ? found + strlen(words) : NULL;
+    return found ? found + strlen(words) : nullptr;
 }
 
 static bool looks_cut(const char *text) {
@@ -90,7 +90,7 @@ static cli_line_kind parse_used(const char *fields, cli_log_line *line) {
     line->told = (cli_kernel){
         .regs = amount(fields, " registers"),
         .barriers = amount(fields, " barriers"),
-        .knows_barriers = strstr(fields, " barriers") != NULL,
+        .knows_barriers = strstr(fields, " barriers") != nullptr,
         .static_smem = amount(fields, " bytes smem"),
         .stack = amount(fields, line->from_linker ? " stack" : " bytes cumulative stack"),
     };

@@ -19,6 +19,7 @@ static const char *skip_file_tag(const char *name) {
 char *cli_readable_name(const char *mangled) {
     const char *name = skip_file_tag(mangled);
     /* It also takes types, and would turn a kernel `f` into "float". */
-    char *readable = strncmp(name, "_Z", 2) ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
+    char *readable =
+        strncmp(name, "_Z", 2) ? nullptr : __cxa_demangle(name, nullptr, nullptr, nullptr);
     return readable ? readable : strdup(name);
 }

@@ -40,7 +40,7 @@ static bool is_whole_archive(cli_bytes bytes) {
         memcpy(&member, bytes.data + at, sizeof member);
         char digits[sizeof member.ar_size + 1] = "";
         const size_t size =
-            strtoul(memcpy(digits, member.ar_size, sizeof member.ar_size), NULL, 10);
+            strtoul(memcpy(digits, member.ar_size, sizeof member.ar_size), nullptr, 10);
         if (!cli_holds(bytes, at + sizeof member, size))
             return false;
         at += sizeof member + size;

@@ -26,7 +26,7 @@ static char *with_gain(char *change, unsigned before, const occ_trial *changed) 
     const unsigned after = occ_try(changed).blocks_per_sm;
     if (after <= before) {
         free(change);
-        return NULL;
+        return nullptr;
     }
     if (!before)
         occ_join(&change, " ", occ_text("lets it launch"));
@@ -41,12 +41,12 @@ static char *with_gain(char *change, unsigned before, const occ_trial *changed) 
 static char *use_less(const occ_trial *now, const smlane_fit *fit) {
     const unsigned wanted = fit->blocks_per_sm + 1;
     occ_trial least = *now, enough = *now;
-    char *change = NULL;
+    char *change = nullptr;
     for (const struct resource *each = resources; each->unit; each++)
         if (is_limited_by(fit, each->limit))
             least.at[each->axis] = each->least;
     if (occ_try(&least).blocks_per_sm < wanted)
-        return NULL;
+        return nullptr;
     for (const struct resource *each = resources; each->unit; each++) {
         if (!is_limited_by(fit, each->limit))
             continue;
@@ -61,7 +61,7 @@ static char *use_less(const occ_trial *now, const smlane_fit *fit) {
 static char *carve_more(occ_trial trial, const smlane_fit *fit) {
     unsigned *carveout = &trial.kernel.carveout;
     if (!trial.kernel.has_carveout || !is_limited_by(fit, SMLANE_LIMIT_SHARED_MEMORY))
-        return NULL;
+        return nullptr;
     while (*carveout < 100 && occ_try(&trial).blocks_per_sm <= fit->blocks_per_sm)
         ++*carveout;
     return with_gain(occ_text("a carveout of %u%%", *carveout), fit->blocks_per_sm, &trial);
@@ -69,7 +69,7 @@ static char *carve_more(occ_trial trial, const smlane_fit *fit) {
 
 static char *resize_block(const occ_answer *answer) {
     if (answer->best_occupancy <= answer->fit.occupancy)
-        return NULL;
+        return nullptr;
     return occ_text("blocks of %u threads reach %.3g%%", answer->best_block,
                     100 * answer->best_occupancy);
 }
@@ -78,9 +78,9 @@ const char *occ_next_step(const occ_answer *answer) {
     const smlane_fit *fit = &answer->fit;
     const occ_trial now = occ_trial_of(&answer->kernel, &answer->shape);
     if (!fit->limited_by)
-        return NULL;
+        return nullptr;
     char *ways[] = {use_less(&now, fit), carve_more(now, fit), resize_block(answer)};
-    char *step = NULL;
+    char *step = nullptr;
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         if (ways[i])
             occ_join(&step, "; or ", ways[i]);

@@ -115,7 +115,7 @@ static int fit_one_sm(occ_answer *answer) {
 static int find_wave_steps(occ_answer *answer) {
     const smlane_kernel *kernel = &answer->kernel;
     size_t count;
-    CLI_TRY(cli_report(smlane_wave_steps(kernel, &answer->shape, NULL, 0, &count)));
+    CLI_TRY(cli_report(smlane_wave_steps(kernel, &answer->shape, nullptr, 0, &count)));
     answer->steps = cli_allocate(count, sizeof *answer->steps);
     return cli_report(
         smlane_wave_steps(kernel, &answer->shape, answer->steps, count, &answer->step_count));

@@ -76,7 +76,7 @@ static int read_shape(const typed *text, smlane_shape *shape) {
 }
 
 static int read_request(const typed *text, const cli_options *options, occ_request *request) {
-    *request = (occ_request){.file = options->operand_count ? options->operands[0] : NULL,
+    *request = (occ_request){.file = options->operand_count ? options->operands[0] : nullptr,
                              .filter = text->kernel,
                              .device = options->device,
                              .layout = text->layout,
@@ -136,8 +136,8 @@ static int run(int argc, char **argv) {
         {"dynamic-smem", "BYTES", "dynamic shared memory of a block", &text.dynamic_smem},
         {"carveout", "PERCENT", "the preferred shared-memory carveout", &text.carveout},
         {"min-occupancy", "SHARE", "exit with 1 below this, such as 0.5 or 50%", &text.minimum},
-        {"plots", NULL, "draw for every kernel, not just a single one", &text.plots},
-        {"no-plots", NULL, "print the table alone", &text.no_plots},
+        {"plots", nullptr, "draw for every kernel, not just a single one", &text.plots},
+        {"no-plots", nullptr, "print the table alone", &text.no_plots},
         {0}};
     cli_options options;
     CLI_TRY(cli_parse_options(argc, argv, own, &options));

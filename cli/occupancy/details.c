@@ -5,7 +5,7 @@
 #include "words.h"
 
 static void print_limits(const smlane_fit *fit) {
-    char *list = NULL;
+    char *list = nullptr;
     for (smlane_limit limit = 0; limit < SMLANE_LIMITS; limit++)
         if (fit->limits[limit] != SMLANE_NO_LIMIT)
             occ_join(&list, ", ",
@@ -22,7 +22,7 @@ static void print_available_smem(const occ_answer *answer) {
     size_t now = 0;
     while (now < curve->count && curve->steps[now].blocks > answer->fit.blocks_per_sm)
         now++;
-    char *list = NULL;
+    char *list = nullptr;
     for (size_t i = now ? now - 1 : 0; i < curve->count && i <= now + 1; i++) {
         const occ_step *step = &curve->steps[i];
         if (step->last < fixed)
@@ -37,7 +37,7 @@ static void print_available_smem(const occ_answer *answer) {
 }
 
 static void print_wave_steps(const occ_answer *answer) {
-    char *list = NULL;
+    char *list = nullptr;
     for (size_t i = 0; i < answer->step_count; i++)
         occ_join(&list, ", ",
                  occ_text("%s%u=%" PRIu64, i ? "" : "Lane sizes that save a wave, as SMs=waves: ",

@@ -26,7 +26,7 @@ static json_t *sides_json(const unsigned sides[3]) {
 static json_t *merged(json_t *object, json_t *more) {
     const bool failed = json_object_update(object, more);
     json_decref(more);
-    return cli_need(failed ? NULL : object);
+    return cli_need(failed ? nullptr : object);
 }
 
 static json_t *notes_json(const occ_note *note) {
@@ -79,7 +79,7 @@ static json_t *figures_json(const occ_kernel *kernel) {
     const cli_kernel *read = kernel->read;
     const bool knows_spills = read && read->knows_spills;
     return json_pack("{ss ss? ss? si sI si so so so so}", "name", kernel->name, "mangled_name",
-                     kernel->mangled, "arch", read ? read->arch.name : NULL, "regs",
+                     kernel->mangled, "arch", read ? read->arch.name : nullptr, "regs",
                      (int)figures->regs, "static_smem", (json_int_t)figures->static_smem,
                      "barriers", (int)figures->barriers, "max_threads",
                      integer_if(figures->max_threads, figures->max_threads), "stack",

@@ -10,7 +10,7 @@ static void add(occ_note **notes, const char *id, const char *text) {
     while (*notes)
         notes = &(*notes)->next;
     *notes = cli_allocate(1, sizeof **notes);
-    **notes = (occ_note){id, text, NULL};
+    **notes = (occ_note){id, text, nullptr};
 }
 
 static void note_code(const cli_kernel *read, occ_note **notes) {
@@ -100,7 +100,7 @@ static void note_no_kernels(occ_result *result) {
 
 static void note_file(occ_result *result) {
     const smlane_kernel *gpu = &result->target.whole;
-    const cli_arch *other = NULL;
+    const cli_arch *other = nullptr;
     bool unlinked = false, guessed = false, unshared = false;
     for (size_t i = 0; i < result->count; i++) {
         const cli_kernel *read = result->kernels[i].read;

@@ -76,7 +76,7 @@ static int add_kernel(finder *find, const char *name, const cli_kernel *read) {
     const smlane_kernel figures = figures_of(read, result->target.whole);
     occ_kernel *kernel = &result->kernels[result->count++];
     *kernel = (occ_kernel){.name = occ_text("%s", name),
-                           .mangled = read ? occ_text("%s", read->name) : NULL,
+                           .mangled = read ? occ_text("%s", read->name) : nullptr,
                            .read = read};
     CLI_TRY(find_answer(find, &figures, &kernel->answer));
     const double rounding = 1e-12; /* of a percentage that was divided by 100 */
@@ -103,7 +103,7 @@ static int add_kernels(finder *find) {
     result->kernels = cli_allocate(most, sizeof *result->kernels);
     result->curves = cli_allocate(most, sizeof(const occ_curve *[OCC_PLOTS]));
     if (!result->request.file)
-        return add_kernel(find, "kernel", NULL);
+        return add_kernel(find, "kernel", nullptr);
     for (size_t i = 0; i < most; i++)
         CLI_TRY(add_if_chosen(find, &result->file.kernels[i]));
     return CLI_DONE;
@@ -119,7 +119,7 @@ int occ_find(occ_result *result) {
     CLI_TRY(occ_choose_target(&result->request, &result->target));
     if (path)
         CLI_TRY(cli_read_kernels(path, gpu->major, gpu->minor, &result->file));
-    CLI_TRY(occ_settle_target(path ? &result->file : NULL, &result->target));
+    CLI_TRY(occ_settle_target(path ? &result->file : nullptr, &result->target));
     finder find = {.result = result};
     const int status = add_kernels(&find);
     tdestroy(find.answers, leave);

@@ -11,7 +11,7 @@ enum { WIDEST_NAME = 18 };
 static void print_heading(const occ_result *result) {
     const smlane_kernel *gpu = &result->target.whole;
     const smlane_shape *shape = &result->request.shape;
-    char *line = NULL, *launch = NULL;
+    char *line = nullptr, *launch = nullptr;
     if (result->target.device)
         line = occ_text("%s", result->target.device);
     occ_join(&line, ", ", occ_text("sm_%u%u", gpu->major, gpu->minor));
@@ -57,7 +57,7 @@ static void print_row(const occ_kernel *kernel, int width, bool has_sms) {
 
 /* The smallest larger lane that saves a wave, or else the smallest that costs none. */
 static char *describe_resizing(const occ_answer *answer, const occ_spread *spread) {
-    const smlane_wave_step *smaller = NULL;
+    const smlane_wave_step *smaller = nullptr;
     for (size_t i = 0; i < answer->step_count; i++) {
         const smlane_wave_step *step = &answer->steps[i];
         if (step->sms > spread->sms && step->waves < spread->waves)
@@ -65,7 +65,7 @@ static char *describe_resizing(const occ_answer *answer, const occ_spread *sprea
         if (step->sms < spread->sms && step->waves == spread->waves)
             smaller = step;
     }
-    return smaller ? occ_text("%u SMs would do", smaller->sms) : NULL;
+    return smaller ? occ_text("%u SMs would do", smaller->sms) : nullptr;
 }
 
 static char *describe_spread(const occ_answer *answer, const occ_spread *spread) {
@@ -91,7 +91,7 @@ static char *describe_spread(const occ_answer *answer, const occ_spread *spread)
 }
 
 static void print_spread(const occ_answer *answer, const occ_spread *spread) {
-    char *line = spread->lane ? occ_text("lane %s", spread->lane) : NULL;
+    char *line = spread->lane ? occ_text("lane %s", spread->lane) : nullptr;
     occ_join(&line, ", ", occ_text("%u SM%s", spread->sms, OCC_PLURAL(spread->sms)));
     occ_join(&line, ": ", describe_spread(answer, spread));
     occ_print_wrapped(2, line);

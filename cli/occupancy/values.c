@@ -7,7 +7,7 @@
 #include "input.h"
 
 #define DIGITS "0123456789"
-#define ANY_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ANY_OF(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 static void skip_spaces(const char **at) {
     *at = cli_skip_spaces(*at);

@@ -31,7 +31,7 @@ void occ_print_wrapped(int indent, char *text) {
 
 char *occ_sides_text(const unsigned sides[3]) {
     const int count = sides[2] > 1 ? 3 : sides[1] > 1 ? 2 : 1;
-    char *text = NULL;
+    char *text = nullptr;
     for (int i = 0; i < count; i++)
         occ_join(&text, "x", occ_text("%u", sides[i]));
     return text;
@@ -48,7 +48,7 @@ static void add_archs(char **text, const char *kind, const char *prefix,
 }
 
 char *occ_contents_text(const cli_kernel_list *file) {
-    char *text = NULL;
+    char *text = nullptr;
     add_archs(&text, "code for ", "sm_", &file->code);
     add_archs(&text, "PTX for ", "compute_", &file->ptx);
     return text ? text : occ_text("no GPU code");

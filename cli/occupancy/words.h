@@ -8,7 +8,7 @@
 #define OCC_PLURAL(count) ((count) == 1 ? "" : "s")
 
 /* With ? for each byte that is not printable ASCII, so that no name can steer a terminal. */
-char *occ_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+[[gnu::format(printf, 1, 2), gnu::returns_nonnull]] char *occ_text(const char *format, ...);
 /* Adds to a list, which starts as NULL. It frees the old list and `item`. */
 void occ_join(char **list, const char *separator, char *item);
 /* Prints it in lines of up to 80 columns, the later ones indented further, and frees it. */

@@ -60,7 +60,7 @@ static int make_page(const char *path, const char *page) {
 }
 
 static int run(int argc, char **argv) {
-    const char *page = NULL;
+    const char *page = nullptr;
     const cli_option own[] = {
         {"output", "PAGE", "or -o: the page to write; - is standard output", &page}, {0}};
     cli_options options;

@@ -50,7 +50,7 @@ static size_t name_index(report_labels *known, const char *name) {
 
 size_t report_label(report_labels *known, const trace *from, const report_span *span) {
     const report_event *event = span->longest;
-    const trace_work *work = span->count == 1 ? event->work : NULL;
+    const trace_work *work = span->count == 1 ? event->work : nullptr;
     const size_t name = name_index(known, event->name);
     char key[KEY_BYTES];
     (void)snprintf(key, sizeof key, "%zu %d %" PRIu32 " %" PRIu64, name, (int)event->look,

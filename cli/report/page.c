@@ -10,7 +10,9 @@
 
 #define DATA_PLACE "@DATA@"
 
-extern const unsigned char report_page[]; /* ends with a NUL */
+static const unsigned char report_page[] = {
+#embed "report_page.html" suffix(, 0)
+};
 
 /* JSON has a `<` only inside strings, and without one nothing can end the script element. */
 static int write_escaped(const char *text, size_t size, void *file) {
@@ -68,12 +70,12 @@ static bool write_beside_and_rename(const json_t *data, const char *path, mode_t
 /* Signals wait, so that none leaves the draft behind. A link stays, and its file is replaced. */
 static bool replace_file(const json_t *data, const char *path, mode_t mode) {
     sigset_t all, before;
-    char *target = realpath(path, NULL);
+    char *target = realpath(path, nullptr);
     sigfillset(&all);
     (void)signal(SIGXFSZ, SIG_IGN); /* a size limit then fails the write */
     sigprocmask(SIG_BLOCK, &all, &before);
     const bool done = write_beside_and_rename(data, target ? target : path, mode);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
     free(target);
     return done;
 }

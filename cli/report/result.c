@@ -57,7 +57,7 @@ static int parse(const char *text, size_t size, report *shown) {
     const size_t end = whole_items_end(text, size);
     char *closed = cli_need(malloc(end + sizeof "]}"));
     memcpy(mempcpy(closed, text, end), "]}", sizeof "]}");
-    shown->result = json_loads(closed, JSON_ALLOW_NUL, NULL);
+    shown->result = json_loads(closed, JSON_ALLOW_NUL, nullptr);
     free(closed);
     if (!shown->result)
         return cli_fail(CLI_BAD_INPUT, "%s is not valid JSON (line %d, column %d: %s): " KINDS,
@@ -103,7 +103,7 @@ static const char *bad_field(const json_t *item, const result_kind *kind) {
     for (const char *const *field = kind->numbers; *field; field++)
         if (!json_is_number(json_object_get(item, *field)))
             return *field;
-    return NULL;
+    return nullptr;
 }
 
 static int check_items(const report *shown, const result_kind *kind) {

@@ -1,7 +1,7 @@
 # Adds `smlane report` to the program. As a script, it joins page.html, its styles and its scripts
 # into the one page that the program holds.
 if(CMAKE_SCRIPT_MODE_FILE)
-  cmake_minimum_required(VERSION 3.22)
+  cmake_minimum_required(VERSION 4.4)
   function(join result extension)
     foreach(name IN LISTS ARGN)
       file(READ ${folder}/${name}.${extension} part)
@@ -23,9 +23,9 @@ endif()
 
 file(GLOB report_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
 file(GLOB assets CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/page/*)
-add_custom_command(OUTPUT report_page.c BYPRODUCTS report_page.html
-  COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_LIST_FILE}
-  COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --padd 0 --name report_page report_page.html
-          > report_page.c
+add_custom_command(OUTPUT report_page.html COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_LIST_FILE}
   DEPENDS ${assets} ${CMAKE_CURRENT_LIST_FILE} VERBATIM)
-target_sources(smlane_cli PRIVATE ${report_sources} ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/page.c PROPERTIES
+  COMPILE_OPTIONS --embed-dir=${CMAKE_CURRENT_BINARY_DIR}
+  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/report_page.html)
+target_sources(smlane_cli PRIVATE ${report_sources})

@@ -54,7 +54,7 @@ static report_events call_events(const trace *from) {
         events[i] = (report_event){call->start,
                                    call->end,
                                    call->name,
-                                   NULL,
+                                   nullptr,
                                    from->threads.at[call->thread].process,
                                    call->thread,
                                    .look = only_queues(call->kind) ? REPORT_CALL : REPORT_WAIT};
@@ -78,7 +78,7 @@ static report_events range_events(const trace *from) {
         events[i] = (report_event){range->start,
                                    range->end,
                                    range->name,
-                                   NULL,
+                                   nullptr,
                                    from->threads.at[range->thread].process,
                                    member,
                                    .look = REPORT_RANGE};
@@ -94,7 +94,7 @@ typedef struct row_writer {
     struct {
         json_t *spans;
         trace_ns start;
-    } * rows;
+    } *rows;
 } row_writer;
 
 /* Five numbers, with the times as differences, which are short. page/tracks.js reads them. */
@@ -122,11 +122,11 @@ static json_t *part_json(report_events events, const advice *found, report_label
     for (size_t i = 0; i < count; i++)
         if (writer.rows[i].spans)
             json_array_append_new(
-                rows,
-                cli_need(json_pack(
-                    "{sI so? so}", "group", (json_int_t)(i / REPORT_ROWS), "name",
-                    members[i] == TRACE_NONE ? NULL : events.name_member(events.trace, members[i]),
-                    "spans", writer.rows[i].spans)));
+                rows, cli_need(json_pack(
+                          "{sI so? so}", "group", (json_int_t)(i / REPORT_ROWS), "name",
+                          members[i] == TRACE_NONE ? nullptr
+                                                   : events.name_member(events.trace, members[i]),
+                          "spans", writer.rows[i].spans)));
     free(writer.rows);
     free(members);
     free(events.at);

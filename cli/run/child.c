@@ -11,15 +11,15 @@
 
 enum { PATIENCE_S = 60 };
 
-static _Noreturn void answer_to(int pipe_end, int (*work)(const void *, json_t **),
-                                const void *argument) {
+[[noreturn]] static void answer_to(int pipe_end, int (*work)(const void *, json_t **),
+                                   const void *argument) {
     sigset_t none;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
     (void)signal(SIGALRM, SIG_DFL);
     alarm(PATIENCE_S);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     int status = work(argument, &answer);
     if (status == CLI_DONE && json_dumpfd(answer, pipe_end, JSON_COMPACT) != 0)
         status = cli_fail(CLI_FAILED, "cannot pass on what CUDA told");
@@ -27,7 +27,7 @@ static _Noreturn void answer_to(int pipe_end, int (*work)(const void *, json_t *
 }
 
 static int collect(pid_t child, int pipe_end, json_t **answer) {
-    *answer = json_loadfd(pipe_end, JSON_DISABLE_EOF_CHECK, NULL);
+    *answer = json_loadfd(pipe_end, JSON_DISABLE_EOF_CHECK, nullptr);
     int ending = 0;
     if (waitpid(child, &ending, 0) != child)
         return cli_fail(CLI_FAILED, "cannot wait for a process: %s", strerror(errno));

@@ -43,7 +43,7 @@ static bool append_number(char layout[SMLANE_MAX_LAYOUT], const char *before, co
     const size_t used = strlen(layout);
     (void)snprintf(layout + used, SMLANE_MAX_LAYOUT - used, "%s%s", before, number);
     smlane_plan *none;
-    return smlane_plan_create(NULL, layout, &none) != SMLANE_BAD_LAYOUT;
+    return smlane_plan_create(nullptr, layout, &none) != SMLANE_BAD_LAYOUT;
 }
 
 static int compose_layout(const request *asked, char layout[SMLANE_MAX_LAYOUT]) {
@@ -113,7 +113,7 @@ static int launch(const request *asked, const cli_options *options) {
         CLI_TRY(read_wait(CLI_TRIMMED(asked->wait), &wait));
     const survey_request lane = {asked->layout ? asked->layout : sized,
                                  asked->lane ? CLI_TRIMMED(asked->lane) : RUN_SIZED_LANE,
-                                 options->device ? CLI_TRIMMED(options->device) : NULL};
+                                 options->device ? CLI_TRIMMED(options->device) : nullptr};
     CLI_TRY(asked->sms ? compose_layout(asked, sized) : survey_check(&lane));
     return become_program(&lane, wait, !asked->sms, options->operands);
 }

@@ -10,7 +10,7 @@ json_t *holds_find_gpu(const json_t *gpus, const char *uuid) {
         if (strcmp(text_of(gpu, "uuid"), uuid) == 0)
             return gpu;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool agree(const json_t *ours, const json_t *theirs, const char *key) {

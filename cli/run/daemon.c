@@ -36,7 +36,8 @@ static mps_outcome list_servers(const char *control, mps_reply *reply) {
 
 static int check_percentage(const char *control, const char *command) {
     mps_reply reply;
-    const double percent = ask(control, command, &reply) == MPS_DONE ? strtod(reply.text, NULL) : 0;
+    const double percent =
+        ask(control, command, &reply) == MPS_DONE ? strtod(reply.text, nullptr) : 0;
     if (percent > 0 && percent < 100)
         return cli_fail(
             CLI_FAILED,
@@ -72,7 +73,7 @@ static int join_chosen(const char *control, const char *chosen, char pipes[PATH_
 static int start_private(const char *folder, const char *control, char pipes[PATH_MAX]) {
     char logs[PATH_MAX];
     mps_reply reply;
-    if (strlen(pipes) + sizeof LONGEST_SOCKET > sizeof(((struct sockaddr_un *)NULL)->sun_path))
+    if (strlen(pipes) + sizeof LONGEST_SOCKET > sizeof(((struct sockaddr_un *)nullptr)->sun_path))
         return cli_fail(CLI_FAILED,
                         "the path %s is too long for MPS's sockets: set " FOLDER_VARIABLE
                         " to a shorter one",
@@ -86,7 +87,7 @@ static int start_private(const char *folder, const char *control, char pipes[PAT
     for (int tries = 0; tries < START_TRIES && started != MPS_SILENT && answered != MPS_SILENT;
          tries++) {
         if (started != MPS_DONE)
-            started = ask(control, NULL, &reply);
+            started = ask(control, nullptr, &reply);
         if (started == MPS_DONE && (answered = list_servers(control, &reply)) == MPS_DONE)
             return CLI_DONE;
         sml_sleep(50 * SML_MS);

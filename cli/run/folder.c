@@ -41,12 +41,12 @@ static const char *why_not_private(const struct stat *folder) {
         return "belongs to another user";
     return folder->st_mode & (S_IRWXG | S_IRWXO)
                ? "is open to other users, where mode 700 is needed"
-               : NULL;
+               : nullptr;
 }
 
 static int check_folder(const char *name, char path[PATH_MAX]) {
     struct stat folder;
-    const char *fault = lstat(name, &folder) == 0 ? why_not_private(&folder) : NULL;
+    const char *fault = lstat(name, &folder) == 0 ? why_not_private(&folder) : nullptr;
     if (fault)
         return cli_fail(CLI_FAILED, "%s %s" CURE, name, fault);
     if (!realpath(name, path))

@@ -15,7 +15,7 @@
 
 #define PREFIX "hold-"
 #define FORMAT "smlane-hold"
-#define KEEPER_LAG_NS (500 * SML_MS)
+constexpr uint64_t KEEPER_LAG_NS = 500 * SML_MS;
 /* Above the descriptors that shell scripts pick for themselves. */
 enum { FORMAT_VERSION = 1, LEAST_INHERITED = 100 };
 
@@ -105,7 +105,7 @@ static void name_heir(const char *path, json_t *record) {
 }
 
 static int add_record(const char *path, int file, json_t *records) {
-    json_t *record = json_loadfd(file, 0, NULL);
+    json_t *record = json_loadfd(file, 0, nullptr);
     if (!record) /* its program is arriving */
         return CLI_DONE;
     const bool known = strcmp(text_of(record, "format"), FORMAT) == 0 &&

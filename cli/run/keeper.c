@@ -19,8 +19,8 @@
 #include "run/hold.h"
 #include "run/mps_control.h"
 
-#define POLL_NS (100 * SML_MS)
-#define EXEC_NS (10 * SML_MS) /* a process shows no variables while it is in exec() */
+constexpr uint64_t POLL_NS = 100 * SML_MS;
+constexpr uint64_t EXEC_NS = 10 * SML_MS; /* a process shows no variables while it is in exec() */
 enum { HOLD_FILE = STDIN_FILENO };
 
 typedef struct member {
@@ -71,7 +71,7 @@ static int keep(int argc, char **argv) {
     (void)signal(SIGHUP, SIG_IGN);
     /* systemd leaves a locked folder alone when it clears old files out of /tmp. */
     (void)flock(open(folder, O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
-    outlast(argv[1], (member){(pid_t)strtol(argv[3], NULL, 10), strtoull(argv[4], NULL, 10)});
+    outlast(argv[1], (member){(pid_t)strtol(argv[3], nullptr, 10), strtoull(argv[4], nullptr, 10)});
     int lock;
     CLI_TRY(folder_lock(folder, &lock));
     return holds_sweep(folder) ? CLI_DONE : daemon_end_private(folder, argv[2]);
@@ -81,11 +81,11 @@ static int keep(int argc, char **argv) {
 static int start_from_child(const hold *own, const char *control, member program) {
     char self[PATH_MAX], pid[32], started[32];
     mps_control plain;
-    CLI_TRY(launch_find_own(NULL, self));
+    CLI_TRY(launch_find_own(nullptr, self));
     (void)snprintf(pid, sizeof pid, "%d", program.pid);
     (void)snprintf(started, sizeof started, "%llu", program.started);
     char *const argv[] = {
-        self, (char *)cli_keeper.name, (char *)own->path, (char *)control, pid, started, NULL};
+        self, (char *)cli_keeper.name, (char *)own->path, (char *)control, pid, started, nullptr};
     const int nowhere = open("/dev/null", O_WRONLY);
     if (nowhere < 0 || !mps_control_open(&plain, control) ||
         detached_start(argv, plain.environment, own->for_keeper, nowhere) < 0)
@@ -108,4 +108,4 @@ int keeper_start(const hold *own, const char *control) {
     return ending ? CLI_FAILED : CLI_DONE;
 }
 
-const cli_command cli_keeper = {"run-keeper", NULL, keep};
+const cli_command cli_keeper = {"run-keeper", nullptr, keep};

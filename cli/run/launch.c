@@ -68,7 +68,7 @@ int launch_set(const char *variable, const char *format, ...) {
 
 const char *launch_get(const char *variable) {
     const char *value = getenv(variable);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 int launch_set_default(const char *variable, const char *value) {

@@ -27,7 +27,7 @@ int launch_find_program(const char *name, char path[PATH_MAX]);
 /* Refuses a program for which the loader would drop LD_PRELOAD. */
 int launch_check_preloadable(const char *path);
 
-int launch_set(const char *variable, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] int launch_set(const char *variable, const char *format, ...);
 /* The same, unless the user has given it a value. */
 int launch_set_default(const char *variable, const char *value);
 /* NULL if it is unset or empty. */

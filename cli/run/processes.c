@@ -30,7 +30,7 @@ static size_t read_part(pid_t pid, const char *part, char *text, size_t capacity
 pid_t process_next(DIR *listing) {
     struct stat folder;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        const pid_t pid = (pid_t)strtol(entry->d_name, nullptr, 10);
         if (pid > 0 && fstatat(dirfd(listing), entry->d_name, &folder, 0) == 0 &&
             folder.st_uid == geteuid())
             return pid;
@@ -41,8 +41,8 @@ pid_t process_next(DIR *listing) {
 char *process_variable(pid_t pid, const char *name) {
     FILE *file = open_part(pid, "environ");
     if (!file)
-        return NULL;
-    char *entry = NULL, *value = NULL;
+        return nullptr;
+    char *entry = nullptr, *value = nullptr;
     const size_t length = strlen(name);
     for (size_t capacity = 0; !value && getdelim(&entry, &capacity, '\0', file) > 0;)
         if (strncmp(entry, name, length) == 0 && entry[length] == '=')
@@ -80,10 +80,10 @@ bool process_lives(pid_t pid, process_status *status) {
             return false;
         fields[i] = ++at;
     }
-    status->parent = (pid_t)strtol(fields[PARENT_FIELD], NULL, 10);
-    status->started = strtoull(fields[STARTED_FIELD], NULL, 10);
+    status->parent = (pid_t)strtol(fields[PARENT_FIELD], nullptr, 10);
+    status->started = strtoull(fields[STARTED_FIELD], nullptr, 10);
     /* A first thread that has left the others shows as a zombie too. */
-    return !strchr("ZX", *fields[STATE_FIELD]) || strtol(fields[THREADS_FIELD], NULL, 10) > 1;
+    return !strchr("ZX", *fields[STATE_FIELD]) || strtol(fields[THREADS_FIELD], nullptr, 10) > 1;
 }
 
 json_t *process_command(pid_t pid) {
@@ -106,5 +106,5 @@ json_t *process_command_of(char *const *argv) {
 }
 
 json_t *process_text(const char *text) {
-    return process_command_of((char *[]){(char *)text, NULL});
+    return process_command_of((char *[]){(char *)text, nullptr});
 }

@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <jansson.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* The next of them in a listing of /proc; 0 at its end. */

@@ -76,16 +76,16 @@ static const char *privilege_of(const char *path) {
     struct stat file;
     struct statvfs mount;
     if (stat(path, &file) != 0 || (statvfs(path, &mount) == 0 && mount.f_flag & ST_NOSUID))
-        return NULL;
-    if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
+        return nullptr;
+    if (getuid() != 0 && getxattr(path, "security.capability", nullptr, 0) > 0)
         return "has file capabilities";
     if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
-        return NULL;
+        return nullptr;
     if (file.st_mode & S_ISUID && file.st_uid != getuid())
         return "is set-user-ID";
     if (file.st_mode & S_ISGID && file.st_mode & S_IXGRP && file.st_gid != getgid())
         return "is set-group-ID";
-    return NULL;
+    return nullptr;
 }
 
 static void read_head(const char *path, char head[HEAD_BYTES]) {

@@ -62,7 +62,7 @@ static int claim(const place *at, const survey_request *asked, char *const *prog
 
 /* What the lane's keys come to between processes. */
 static int apply_keys(const json_t *lanes, const char *name) {
-    const json_t *own = NULL;
+    const json_t *own = nullptr;
     int highest = SMLANE_PRIORITY_LOW;
     for (size_t i = 0; i < json_array_size(lanes); i++) {
         const json_t *lane = json_array_get(lanes, i);
@@ -90,7 +90,7 @@ static int set_variables(const place *at, const json_t *gpus, const char *lane) 
 }
 
 static int take_lane(place *at, const survey_request *asked, char *const *program) {
-    json_t *gpus = NULL;
+    json_t *gpus = nullptr;
     CLI_TRY(arrive(at));
     CLI_TRY(survey_gpus(asked, &gpus));
     int status = claim(at, asked, program, gpus);

@@ -18,7 +18,7 @@ static const char *unshareable_word(const smlane_grant *lane) {
         return lane->lends ? "floor" : "borrow";
     if (lane->period_ns || lane->deadline_ns)
         return lane->period_ns ? "period" : "deadline";
-    return lane->memory_cap ? "memory-cap" : NULL;
+    return lane->memory_cap ? "memory-cap" : nullptr;
 }
 
 static int check_plan(const smlane_plan *plan, const char *wanted) {

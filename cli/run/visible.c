@@ -16,11 +16,11 @@ static const char *entry_at(const char *list, unsigned long index) {
     const char *entry = list + strspn(list, " ");
     if (!isdigit((unsigned char)*entry) && !starts_with(entry, "GPU-") &&
         !starts_with(entry, "MIG-"))
-        return NULL;
+        return nullptr;
     if (index == 0)
         return entry;
     const char *comma = strchr(entry, ',');
-    return comma ? entry_at(comma + 1, index - 1) : NULL;
+    return comma ? entry_at(comma + 1, index - 1) : nullptr;
 }
 
 static int choose_index(unsigned long index) {
@@ -66,11 +66,11 @@ int launch_choose_device(const char *argument) {
                         "=%.200s",
                         argument);
     if (*argument && !argument[strspn(argument, "0123456789")])
-        return choose_index(strtoul(argument, NULL, 10));
+        return choose_index(strtoul(argument, nullptr, 10));
     if (is_usable_uuid(argument))
         return launch_set(VISIBLE, "%s", argument);
     /* Only CUDA knows whether this UUID is among the user's indexes. */
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     CLI_TRY(launch_ask_child(find_card, argument, &answer));
     const json_int_t index = json_integer_value(json_array_get(answer, 0));
     json_decref(answer);

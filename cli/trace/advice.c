@@ -6,7 +6,7 @@
 #include "trace/rules/rule.h"
 
 #define RULE_ADDRESS(name) &rule_##name,
-static const rule *const rules[] = {ADVICE_RULES(RULE_ADDRESS) NULL};
+static const rule *const rules[] = {ADVICE_RULES(RULE_ADDRESS) nullptr};
 
 static int by_rank(const void *left, const void *right) {
     const advice_finding *a = left, *b = right;

@@ -42,7 +42,7 @@ json_t *advice_json(const advice *found) {
     for (size_t i = 0; i < found->count; i++)
         if (json_array_append_new(list, finding_json(&found->findings[i])) != 0) {
             json_decref(list);
-            return NULL;
+            return nullptr;
         }
     return list;
 }

@@ -146,7 +146,7 @@ static int record(const request *asked, char **argv) {
 static bool is_saved_trace(const char *path) {
     char head[128];
     struct stat facts;
-    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : nullptr;
     if (!file)
         return false;
     size_t size;
@@ -173,7 +173,7 @@ static int dispatch(request *asked, const cli_options *options) {
                         asked->read ? "--read, which takes --json alone"
                                     : "--recover, which takes --output and --json");
     if (asked->read)
-        return show(asked->read, asked->json, stdout, NULL);
+        return show(asked->read, asked->json, stdout, nullptr);
     if (!asked->output)
         asked->output = USUAL_OUTPUT;
     if (asked->recover)
@@ -189,7 +189,7 @@ static int run(int argc, char **argv) {
         {"read", "FILE", "sum up a saved trace, or - for standard input", &asked.read},
         {"without", "PARTS", "leave out launches, calls or ranges", &asked.without},
         {"buffer", "KIB", "memory for records in each process; default: 65536", &asked.buffer},
-        {"keep-spools", NULL, "keep the folder of raw records", &asked.keep},
+        {"keep-spools", nullptr, "keep the folder of raw records", &asked.keep},
         {"recover", "FOLDER", "make the trace from such a folder", &asked.recover},
         {0}};
     cli_options options;

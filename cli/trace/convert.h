@@ -103,8 +103,7 @@ void write_json(converter *self, const char *format, ...);
 void write_event(converter *self, const char *phase, const char *category, const char *name,
                  uint32_t pid, uint32_t tid, uint64_t start, uint64_t end);
 void write_track_name(converter *self, uint32_t pid, uint32_t tid, const char *name);
-const char *keep_text(converter *self, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] const char *keep_text(converter *self, const char *format, ...);
 
 /* things.c: the first reading. A thing is found by the kind of record that describes it. */
 void things_learn(converter *self, const spool_record *record, const char *text);

@@ -21,7 +21,7 @@ static char *describe_shape(const spool_shape *shape) {
         asprintf(&text, "%ux%ux%u of %ux%ux%u, %u regs, %u B", shape->grid[0], shape->grid[1],
                  shape->grid[2], shape->block[0], shape->block[1], shape->block[2], shape->regs,
                  shape->static_smem + shape->dynamic_smem);
-    return cli_need(length < 0 ? NULL : text);
+    return cli_need(length < 0 ? nullptr : text);
 }
 
 static trace_id place_kernel(converter *self, const spool_shape *shape) {

@@ -22,7 +22,7 @@ static bool is_below(const char *folder, const char *below, char found[PATH_MAX]
             *at++ = '\\';
     (void)snprintf(at, PATH_MAX, "%s/" TRACE_CUPTI, below);
     const bool is_there =
-        glob(pattern, 0, NULL, &matches) == 0 && realpath(*matches.gl_pathv, found);
+        glob(pattern, 0, nullptr, &matches) == 0 && realpath(*matches.gl_pathv, found);
     globfree(&matches);
     return is_there;
 }
@@ -58,7 +58,7 @@ static int choose_cupti(const char *program) {
 }
 
 static int take_over(const char *variable, const char *library) {
-    const char *old = launch_get(variable), *slash = old ? strrchr(old, '/') : NULL;
+    const char *old = launch_get(variable), *slash = old ? strrchr(old, '/') : nullptr;
     const char *name = slash ? slash + 1 : old;
     if (old && strcmp(name, RUN_LIBRARY) != 0 && strcmp(name, TRACE_LIBRARY) != 0)
         return cli_fail(CLI_FAILED,

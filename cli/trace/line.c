@@ -28,12 +28,12 @@ static const char *split_value(const char *at, line_field *field) {
     if (field->is_string)
         end = end_of_string(end);
     else if (*at == '[')
-        end = (end = strchr(at, ']')) ? end + 1 : NULL;
+        end = (end = strchr(at, ']')) ? end + 1 : nullptr;
     else
         while (*end > ' ' && *end != ',' && *end != '}')
             end++;
     if (!end)
-        return NULL;
+        return nullptr;
     field->length = (size_t)(end - field->value);
     return end + field->is_string;
 }
@@ -45,23 +45,23 @@ static const char *split_object(const char *at, bool is_inner, trace_line *line)
     for (;; at = skip_spaces(at + 1)) {
         line_field field = {.key = at + 1, .is_argument = is_inner};
         if (*at != '"' || !(at = end_of_string(at + 1)))
-            return NULL;
+            return nullptr;
         field.key_length = (size_t)(at - field.key);
         if (*(at = skip_spaces(at + 1)) != ':')
-            return NULL;
+            return nullptr;
         at = skip_spaces(at + 1);
         if (*at == '{')
-            at = is_inner ? NULL : split_object(at, true, line);
+            at = is_inner ? nullptr : split_object(at, true, line);
         else if ((at = split_value(at, &field)) && line->count < LINE_MOST_FIELDS)
             line->fields[line->count++] = field;
         if (!at || *(at = skip_spaces(at)) != ',')
-            return at && *at == '}' ? at + 1 : NULL;
+            return at && *at == '}' ? at + 1 : nullptr;
     }
 }
 
 bool line_split(const char *text, trace_line *line) {
     line->count = 0;
-    line->fault = NULL;
+    line->fault = nullptr;
     text = skip_spaces(text);
     return *text == '{' && split_object(text, false, line);
 }
@@ -77,10 +77,10 @@ static const char *read_digits(const char *at, int64_t *value) {
     const char *start = at;
     for (*value = 0; *at >= '0' && *at <= '9'; at++) {
         if (at - start == 18)
-            return NULL;
+            return nullptr;
         *value = *value * 10 + (*at - '0');
     }
-    return at > start ? at : NULL;
+    return at > start ? at : nullptr;
 }
 
 int64_t line_integer(trace_line *line, const char *key, int64_t least, int64_t most) {
@@ -98,7 +98,7 @@ int64_t line_integer(trace_line *line, const char *key, int64_t least, int64_t m
 trace_ns line_time(trace_line *line, const char *key) {
     const line_field *field = line_find(line, key);
     trace_ns time;
-    const char *at = field ? read_digits(field->value, &time) : NULL;
+    const char *at = field ? read_digits(field->value, &time) : nullptr;
     if (!at || time >= MOST_NS / 1000)
         return note_fault(line, key);
     time *= 1000;
@@ -135,8 +135,9 @@ const char *line_text(trace_line *line, const char *key, trace_table *texts) {
     const bool is_string = field && field->is_string;
     if (is_string && is_plain(field))
         return trace_entry(texts, field->value, field->length)->key;
-    json_t *string =
-        is_string ? json_loadb(field->value - 1, field->length + 2, JSON_DECODE_ANY, NULL) : NULL;
+    json_t *string = is_string
+                         ? json_loadb(field->value - 1, field->length + 2, JSON_DECODE_ANY, nullptr)
+                         : nullptr;
     if (!string) {
         note_fault(line, key);
         return "";

@@ -32,7 +32,7 @@ static inline const line_field *line_find(const trace_line *line, const char *ke
         if (field->key_length == length && field->is_argument == is_argument &&
             memcmp(field->key, key + is_argument, length) == 0)
             return field;
-    return NULL;
+    return nullptr;
 }
 
 static inline bool line_says(const line_field *field, const char *word) {

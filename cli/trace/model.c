@@ -12,10 +12,8 @@ const char *const format_stream_kinds[] = {"non-blocking", "blocking", "legacy",
 const char *const format_memories[] = {"device", "pinned", "pageable", "managed"};
 
 #define COPIES(from)                                                                               \
-    {                                                                                              \
-        "copy " from " to device", "copy " from " to pinned", "copy " from " to pageable",         \
-            "copy " from " to managed"                                                             \
-    }
+    {"copy " from " to device", "copy " from " to pinned", "copy " from " to pageable",            \
+     "copy " from " to managed"}
 
 const char *format_transfer_name(trace_work_kind kind, trace_memory from, trace_memory to) {
     static const char *const copies[][TRACE_MEMORY_KINDS] = {COPIES("device"), COPIES("pinned"),
@@ -58,7 +56,7 @@ void *trace_make_room(void *at, size_t count, size_t *capacity, size_t size) {
     if (count < *capacity)
         return at;
     *capacity = 2 * count + 16;
-    return cli_need(count < TRACE_NONE ? reallocarray(at, *capacity, size) : NULL);
+    return cli_need(count < TRACE_NONE ? reallocarray(at, *capacity, size) : nullptr);
 }
 
 table_entry *trace_entry(trace_table *table, const void *key, size_t length) {

@@ -13,10 +13,10 @@
 static const int taken_signals[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
                                     SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
-static _Noreturn void become_program(const char *program, char **argv, pid_t parent,
-                                     const sigset_t *mask) {
+[[noreturn]] static void become_program(const char *program, char **argv, pid_t parent,
+                                        const sigset_t *mask) {
     (void)prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
-    (void)sigprocmask(SIG_SETMASK, mask, NULL);
+    (void)sigprocmask(SIG_SETMASK, mask, nullptr);
     _exit(getppid() == parent ? launch_exec(program, argv) : CLI_FAILED);
 }
 
@@ -32,7 +32,7 @@ static int wait_for(pid_t child, const sigset_t *taken) {
     for (siginfo_t signal; waitpid(child, &ending, WNOHANG) == 0;)
         if (sigwaitinfo(taken, &signal) > 0 && is_for_program(&signal, child))
             (void)kill(child, signal.si_signo);
-    while (sigtimedwait(taken, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(taken, nullptr, &(struct timespec){0}) > 0)
         continue; /* these were meant for the program */
     return ending;
 }
@@ -52,7 +52,7 @@ int record_run(const char *program, char **argv, int *ending) {
     *ending = wait_for(child, &taken);
     (void)signal(SIGPIPE, SIG_IGN); /* the trace is saved even if nobody reads the messages */
     (void)signal(SIGXFSZ, SIG_IGN);
-    (void)sigprocmask(SIG_SETMASK, &mask, NULL);
+    (void)sigprocmask(SIG_SETMASK, &mask, nullptr);
     return CLI_DONE;
 }
 
@@ -70,9 +70,9 @@ static void replace_handlers(sighandler_t old, sighandler_t new) {
     struct sigaction present, wanted = {.sa_handler = new};
     sigfillset(&wanted.sa_mask);
     for (size_t i = 0; i < sizeof taken_signals / sizeof *taken_signals; i++)
-        if (taken_signals[i] != SIGCHLD && sigaction(taken_signals[i], NULL, &present) == 0 &&
+        if (taken_signals[i] != SIGCHLD && sigaction(taken_signals[i], nullptr, &present) == 0 &&
             present.sa_handler == old)
-            (void)sigaction(taken_signals[i], &wanted, NULL);
+            (void)sigaction(taken_signals[i], &wanted, nullptr);
 }
 
 void record_guard_draft(const char *draft, const char *folder) {
@@ -89,7 +89,7 @@ void record_end_guard(void) {
 int record_end_as(int ending) {
     if (WIFEXITED(ending))
         return WEXITSTATUS(ending);
-    (void)fflush(NULL);
+    (void)fflush(nullptr);
     (void)prctl(PR_SET_DUMPABLE, 0); /* a core of this process would replace the program's */
     (void)signal(WTERMSIG(ending), SIG_DFL);
     (void)raise(WTERMSIG(ending));

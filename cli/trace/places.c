@@ -19,14 +19,14 @@ static label read_label(converter *self, const char *text) {
     if (!text || strncmp(text, SML_NAME_START, strlen(SML_NAME_START)) != 0)
         return (label){0};
     const char *lane = text + strlen(SML_NAME_START), *role = strstr(lane, ": ");
-    const char *size = *lane == ' ' ? strstr(lane + 1, " (") : NULL;
+    const char *size = *lane == ' ' ? strstr(lane + 1, " (") : nullptr;
     char *unit;
     const unsigned long sms = size ? strtoul(size + 2, &unit, 10) : 0;
     if (!sms || sms > UINT16_MAX || strncmp(unit, " SMs", 4) != 0)
-        return (label){.role = role == lane ? role + 2 : NULL};
+        return (label){.role = role == lane ? role + 2 : nullptr};
     return (label){keep_text(self, "%.*s", (int)(size - lane - 1), lane + 1),
-                   role ? role + 2 : NULL, (unsigned)sms,
-                   strstr(unit, SML_NAME_OWN_QUEUES) != NULL};
+                   role ? role + 2 : nullptr, (unsigned)sms,
+                   strstr(unit, SML_NAME_OWN_QUEUES) != nullptr};
 }
 
 static bool has_role(const label *given, const char *role) {
@@ -46,7 +46,7 @@ static thing *context_of(converter *self, const thing *stream, const char *text)
     const table_entry *named =
         given.lane && given.role
             ? table_find(&self->now.named_contexts, text, (size_t)(given.role - 2 - text))
-            : NULL;
+            : nullptr;
     thing *told =
         thing_of(self, SPOOL_CONTEXT, named ? named->value : stream->facts.stream.context);
     thing *confinement = device_of(self, told)->confinement;
@@ -156,7 +156,7 @@ trace_id place_stream(converter *self, uint32_t id, uint64_t time) {
     const trace_id lane = names_a_lane(&given) ? place_lane(self, context, &given, true)
                                                : lane_of_context(self, context, time);
     const trace_id context_id = place_context(self, context->facts.context.id, time);
-    const char *kind = format_stream_kinds[kind_of(stream, context, &given, named.text != NULL)];
+    const char *kind = format_stream_kinds[kind_of(stream, context, &given, named.text != nullptr)];
     const char *name = name_of(self, named.text, &given, id);
     const trace_id placed = (trace_id)self->streams.count;
     write_json(self,

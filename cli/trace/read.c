@@ -18,7 +18,7 @@ typedef struct reading {
 
 bool trace_is_trace(const char *head, size_t length) {
     static const char name[] = "\"" FORMAT_NAME "\"";
-    return memmem(head, length < HEAD_BYTES ? length : HEAD_BYTES, name, strlen(name)) != NULL;
+    return memmem(head, length < HEAD_BYTES ? length : HEAD_BYTES, name, strlen(name)) != nullptr;
 }
 
 static int peek(reading *from) {

@@ -67,7 +67,7 @@ int record_check_folder(const char *folder) {
     const struct dirent *entry;
     while ((entry = readdir(listing)) && !convert_is_spool(entry))
         continue;
-    const bool has_one = entry != NULL;
+    const bool has_one = entry != nullptr;
     (void)closedir(listing);
     return has_one ? CLI_DONE
                    : cli_fail(CLI_BAD_INPUT,

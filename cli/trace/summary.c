@@ -40,7 +40,7 @@ static void count_kernel(tally *counts, const char *name, trace_ns length) {
 
 static void count_delay(const trace *model, const trace_work *work, tally *counts,
                         progress *streams) {
-    const trace_call *call = work->call == TRACE_NONE ? NULL : &model->calls.at[work->call];
+    const trace_call *call = work->call == TRACE_NONE ? nullptr : &model->calls.at[work->call];
     const trace_id given_to = call ? call->stream : work->stream;
     progress *stream = &streams[given_to];
     if (call && stream->last_call != work->call + 1 && !model->streams.at[given_to].of_job)

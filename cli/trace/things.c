@@ -13,7 +13,7 @@ thing *thing_of(converter *self, spool_kind kind, uint32_t id) {
         made->facts.stream.id = id; /* which comes first in the others too */
         made->namings.at = cli_need(malloc(sizeof(naming)));
         made->namings.count = made->namings.capacity = 1;
-        *made->namings.at = (naming){0, NULL, TRACE_NONE};
+        *made->namings.at = (naming){0, nullptr, TRACE_NONE};
         TRACE_ADD(self->now.things) = made;
     }
     return self->now.things.at[number];

@@ -31,12 +31,12 @@ static bool asks_for_sms(const call *self) {
 }
 
 CUresult on_device_resource(call *self) {
-    return give_sms(asks_for_sms(self) ? lane_open(lane_of_device(self->at[0].number)) : NULL,
+    return give_sms(asks_for_sms(self) ? lane_open(lane_of_device(self->at[0].number)) : nullptr,
                     self);
 }
 
 CUresult on_context_resource(call *self) {
-    return give_sms(asks_for_sms(self) ? lane_of_context(self->at[0].pointer) : NULL, self);
+    return give_sms(asks_for_sms(self) ? lane_of_context(self->at[0].pointer) : nullptr, self);
 }
 
 /* CUDA's grid fills the whole device, whatever context is current. */
@@ -44,7 +44,7 @@ CUresult on_best_block(call *self) {
     int *grid = self->at[0].pointer;
     CUdevice device;
     RUN_TRY(forward(self));
-    RUN_TRY(sml_cu.CtxGetDevice(&device, NULL));
+    RUN_TRY(sml_cu.CtxGetDevice(&device, nullptr));
     const run_lane *lane = lane_open(lane_of_device(device));
     if (lane && grid)
         *grid = *grid / (int)lane->open->gpu->device->description.sms * (int)lane->told_sms;

@@ -38,7 +38,7 @@ CUresult on_capture_end(call *self) {
 
 /* CUDA overlooks the captures of green streams when it is asked to wait for the device. */
 CUresult refuse_during_captures(CUcontext context) {
-    run_lane *lane = open_captures ? lane_of_context(context) : NULL;
+    run_lane *lane = open_captures ? lane_of_context(context) : nullptr;
     return lane ? order_refuse_captures(&lane->order) : CUDA_SUCCESS;
 }
 

@@ -91,5 +91,5 @@ smlane_status carve_lane(sml_device *device, unsigned told_sms, smlane_gpu **gpu
                         "it was told of %u SMs, but on this GPU its lane has %u: ask for that many",
                         told_sms, left.sms);
     SML_TRY(sml_plan_adopted(&left, setting_spec(), &left.sms, 1, &plan));
-    return sml_gpu_open(device, plan, NULL, &device->within, gpu);
+    return sml_gpu_open(device, plan, nullptr, &device->within, gpu);
 }

@@ -17,9 +17,11 @@ enum { MOST_KEPT = 8, MOST_RESTORED = MOST_KEPT + 1 };
 
 #define LIBC_CALLS(X)                                                                              \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
-#define LIBC_FIELD(name) __typeof__(name) *(name);
-#define LIBC_FIND(name) libc.name = (__typeof__(name) *)real_libc(#name);
-static struct { LIBC_CALLS(LIBC_FIELD) } libc;
+#define LIBC_FIELD(name) typeof(name) *(name);
+#define LIBC_FIND(name) libc.name = (typeof(name) *)real_libc(#name);
+static struct {
+    LIBC_CALLS(LIBC_FIELD)
+} libc;
 
 static const char *own_path = "";
 static char *kept[MOST_KEPT]; /* NAME=VALUE; the lanes come first */
@@ -32,7 +34,7 @@ static void keep(const char *name) {
 }
 
 /* Another library's constructor may start a child before this one has run. */
-__attribute__((constructor)) static void prepare(void) {
+[[gnu::constructor]] static void prepare(void) {
     Dl_info self;
     if (libc.execve)
         return;
@@ -60,7 +62,7 @@ static const char *find(char *const *entries, const char *like) {
     for (; entries && *entries; entries++)
         if (strncmp(*entries, like, length) == 0)
             return *entries;
-    return NULL;
+    return nullptr;
 }
 
 static bool has_our_lanes(const char *entry) {
@@ -88,7 +90,7 @@ static size_t list_restored(char *const *given, char **restored, char *preload) 
                      own_path);
         restored[count++] = preload;
     }
-    restored[count] = NULL;
+    restored[count] = nullptr;
     return count;
 }
 

@@ -82,7 +82,7 @@ CUresult on_context_destroy(call *self) {
 }
 
 CUresult on_context_attach(call *self) {
-    const run_lane *lane = lane_of_context(NULL);
+    const run_lane *lane = lane_of_context(nullptr);
     return lane ? retain(lane->device, self->at[0].pointer) : forward(self);
 }
 

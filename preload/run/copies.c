@@ -46,7 +46,7 @@ static bool context_always_waits(void) {
 /* `twin` has its arguments but for the stream. */
 static CUresult run_twin(const call *self, call twin, bool host_waits) {
     route to;
-    RUN_TRY(route_find(NULL, self->hook->per_thread, &to));
+    RUN_TRY(route_find(nullptr, self->hook->per_thread, &to));
     if (!to.order)
         return forward(self);
     if (to.blocking && is_capturing(to.stream))
@@ -72,8 +72,8 @@ static CUresult run_between(const call *self, call twin, CUcontext one, CUcontex
 static CUcontext context_of(place end) {
     CUdevice device;
     const run_lane *lane =
-        sml_cu.DeviceGet(&device, end.device) == CUDA_SUCCESS ? lane_of_device(device) : NULL;
-    return lane && lane->open ? lane->primary : NULL;
+        sml_cu.DeviceGet(&device, end.device) == CUDA_SUCCESS ? lane_of_device(device) : nullptr;
+    return lane && lane->open ? lane->primary : nullptr;
 }
 
 static CUresult copy(const call *self, call twin, place to, place from) {

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,9 +40,9 @@ static int become(void *argument) {
     setsid();
     take_streams(asked->input, asked->output);
     for (int number = 1; number < NSIG; number++)
-        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, nullptr);
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
     /* Not execve(), whose hook would put the lane's variables back. */
     if (chdir("/") == 0)
         syscall(SYS_execve, asked->argv[0], asked->argv, asked->environment);
@@ -59,10 +58,10 @@ pid_t detached_start(char *const argv[], char *const environment[], int input, i
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const pid_t child =
         clone(become, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &asked);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (child < 0 || !asked.error)
         return child;
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     errno = asked.error;
     return -1;
 }

@@ -12,9 +12,9 @@
 #include "real.h"
 #include "sharing.h"
 
-#define IDLE_PATIENCE_NS (50 * SML_MS)
-#define BRIEFLY_NS (100 * SML_MS)
-#define PATIENCE_NS (5 * SML_SECOND)
+constexpr uint64_t IDLE_PATIENCE_NS = 50 * SML_MS;
+constexpr uint64_t BRIEFLY_NS = 100 * SML_MS;
+constexpr uint64_t PATIENCE_NS = 5 * SML_SECOND;
 enum { QUERY_PATIENCE_MS = 1000, TERMINATE_PATIENCE_MS = 2500 };
 
 atomic_bool sharing_is_ending;
@@ -100,12 +100,12 @@ static void before_exit(void) {
 static void *_Atomic next__exit, *_Atomic next__Exit;
 
 /* A signal handler or a child of vfork() may call these, where it is too late to look them up. */
-__attribute__((constructor)) static void find_exits(void) {
+[[gnu::constructor]] static void find_exits(void) {
     (void)REAL_NEXT(_exit);
     (void)REAL_NEXT(_Exit);
 }
 
-static _Noreturn void leave_by(void *next, int status) {
+[[noreturn]] static void leave_by(void *next, int status) {
     before_exit();
     ((void (*)(int))next)(status);
     abort();
@@ -163,8 +163,8 @@ int ending_start(const mps_control *to_ask) {
     sem_init(&request, 0, 0);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(&thread, NULL, watch, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int error = pthread_create(&thread, nullptr, watch, nullptr);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (error)
         return error;
     pthread_setname_np(thread, "smlane-ending");

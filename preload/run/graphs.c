@@ -6,7 +6,7 @@
 
 /* A kernel node goes to the context that is current, whatever its parameters name. */
 static CUresult forward_in(const run_lane *lane, const call *self) {
-    sml_partition *partition = lane ? lane->open->partition : NULL;
+    sml_partition *partition = lane ? lane->open->partition : nullptr;
     sml_scope scope;
     if (!partition)
         return forward(self);
@@ -18,7 +18,7 @@ static CUresult forward_in(const run_lane *lane, const call *self) {
 }
 
 CUresult on_node_here(call *self) {
-    return forward_in(lane_of_context(NULL), self);
+    return forward_in(lane_of_context(nullptr), self);
 }
 
 static run_lane *move_context(CUcontext *context) {
@@ -32,7 +32,7 @@ static run_lane *move_context(CUcontext *context) {
 static run_lane *move_kernel(CUfunction function, CUcontext *context) {
     if (!function || lane_of_primary(*context))
         return move_context(context);
-    return lane_of_context(NULL);
+    return lane_of_context(nullptr);
 }
 
 CUresult on_node_in_context(call *self) {
@@ -96,7 +96,7 @@ static smlane_status confine_node(CUgraphNode node, CUgraphNodeType type, void *
 
 /* A graph that cannot be walked cannot be instantiated either, and CUDA says why. */
 static void confine(call *self) {
-    (void)sml_graph_walk(detail_of(self)->pointer, confine_node, NULL);
+    (void)sml_graph_walk(detail_of(self)->pointer, confine_node, nullptr);
 }
 
 CUresult on_instantiate(call *self) {

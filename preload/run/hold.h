@@ -4,7 +4,6 @@
 #define RUN_HOLD_H
 
 #include <fcntl.h>
-#include <stdbool.h>
 
 /* The file's path. Only programs that share have it. */
 #define RUN_HOLD_VARIABLE "SMLANE_RUN_HOLD"

@@ -19,8 +19,7 @@
 #define PARAMETER(index) argument a##index
 #define PARAMETER_NONE void
 #define VALUE(index) a##index
-#define VALUE_NONE                                                                                 \
-    { 0 }
+#define VALUE_NONE {0}
 #define GIVEN(index) self->at[index]
 
 typedef CUresult any_function(LIST_11(PARAMETER));

@@ -9,7 +9,7 @@
 #include "streams.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for opening, closing and counting */
-static _Thread_local bool holds_lock; /* a profiler may call the hooks from inside the driver */
+static thread_local bool holds_lock; /* a profiler may call the hooks from inside the driver */
 static run_lane *lanes;
 static int lane_count;
 static atomic_bool is_exiting;
@@ -64,7 +64,7 @@ run_lane *lane_open(run_lane *lane) {
     if (!lane || lane->open)
         return lane;
     if (holds_lock)
-        return NULL;
+        return nullptr;
     enter();
     if (!lane->open)
         open_now(lane);
@@ -75,15 +75,15 @@ run_lane *lane_open(run_lane *lane) {
 run_lane *lane_of_device(CUdevice device) {
     for (run_lane *lane = lanes; lane < lanes + lane_count; lane++)
         if (lane->device == device)
-            return holds_lock ? NULL : lane;
-    return NULL;
+            return holds_lock ? nullptr : lane;
+    return nullptr;
 }
 
 run_lane *lane_of_primary(CUcontext context) {
     for (run_lane *lane = lanes; lane < lanes + lane_count; lane++)
         if (context && lane->primary == context)
             return lane;
-    return NULL;
+    return nullptr;
 }
 
 /* A library may have got at the primary context through the driver's private interfaces. */
@@ -93,7 +93,7 @@ static run_lane *lane_of_unknown_current(CUcontext current) {
     CUdevice device;
     if (holds_lock || run_cu.StreamGetCtx(CU_STREAM_LEGACY, &ignored, &green) != CUDA_SUCCESS ||
         green || sml_cu.CtxGetDevice(&device, current) != CUDA_SUCCESS)
-        return NULL;
+        return nullptr;
     run_lane *lane = lane_open(lane_of_device(device));
     if (!lane || lane->primary != current)
         run_stop(RUN_FAILED, "it uses a CUDA context that was made past smlane's hooks");
@@ -104,7 +104,7 @@ run_lane *lane_of_context(CUcontext context) {
     if (context)
         return lane_open(lane_of_primary(context));
     if (run_cu.CtxGetCurrent(&context) != CUDA_SUCCESS || !context)
-        return NULL;
+        return nullptr;
     run_lane *lane = lane_of_primary(context);
     return lane ? lane_open(lane) : lane_of_unknown_current(context);
 }
@@ -113,18 +113,18 @@ run_lane *lane_of_green(CUgreenCtx green) {
     for (run_lane *lane = lanes; lane < lanes + lane_count; lane++)
         if (lane->open && lane->green == green)
             return lane;
-    return NULL;
+    return nullptr;
 }
 
 run_lane *lane_of_stream(CUstream stream) {
     CUcontext primary;
     CUgreenCtx green;
     return run_cu.StreamGetCtx(stream, &primary, &green) == CUDA_SUCCESS ? lane_of_green(green)
-                                                                         : NULL;
+                                                                         : nullptr;
 }
 
 static void close_now(run_lane *lane) {
-    const smlane_lane *open = atomic_exchange(&lane->open, NULL);
+    const smlane_lane *open = atomic_exchange(&lane->open, nullptr);
     if (!open)
         return;
     sml_device *device = open->gpu->device;

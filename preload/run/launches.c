@@ -17,9 +17,9 @@ static CUresult find_device_runtime(CUfunction function) {
     CUmodule module;
     size_t bytes;
     if (run_cu.FuncGetModule(&module, function) == CUDA_SUCCESS)
-        return run_cu.ModuleGetGlobal(NULL, &bytes, module, DEVICE_RUNTIME_SYMBOL);
+        return run_cu.ModuleGetGlobal(nullptr, &bytes, module, DEVICE_RUNTIME_SYMBOL);
     RUN_TRY(sml_cu.KernelGetLibrary(&library, (CUkernel)function));
-    return run_cu.LibraryGetGlobal(NULL, &bytes, library, DEVICE_RUNTIME_SYMBOL);
+    return run_cu.LibraryGetGlobal(nullptr, &bytes, library, DEVICE_RUNTIME_SYMBOL);
 }
 
 void check_kernel(CUfunction function) {
@@ -36,7 +36,7 @@ void check_kernel(CUfunction function) {
 
 void forget_checked_kernels(void) {
     for (size_t i = 0; i < sizeof checked / sizeof *checked; i++)
-        atomic_store_explicit(&checked[i], NULL, memory_order_relaxed);
+        atomic_store_explicit(&checked[i], nullptr, memory_order_relaxed);
 }
 
 CUresult on_unload(call *self) {

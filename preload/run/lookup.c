@@ -41,7 +41,7 @@ static const hook *hook_over(const void *address) {
     for (const hook *each = hooks; each < hooks + HOOK_COUNT; each++)
         if (real_function(each) == address)
             return each;
-    return NULL;
+    return nullptr;
 }
 
 /* Whether some version of the function is hooked. */
@@ -56,7 +56,7 @@ static bool is_of_hooked_family(const char *name) {
 /* ---- cuGetProcAddress(name, address, version, flags, ...) ---- */
 
 static void *address_with(const call *asked, CUdriverProcAddress_flags flags) {
-    void *address = NULL;
+    void *address = nullptr;
     (void)forward(
         &(call){asked->hook, {asked->at[0], {.pointer = (void *)&address}, asked->at[2], {flags}}});
     return address;
@@ -84,12 +84,12 @@ static const hook *hook_named(const char *name) {
     for (const hook *each = hooks; each < hooks + HOOK_COUNT; each++)
         if (strcmp(each->symbol, name) == 0)
             return each;
-    return NULL;
+    return nullptr;
 }
 
 static void *in_driver(const char *name) {
     void *driver = real_driver_if_loaded();
-    return driver ? real_dlsym()(driver, name) : NULL;
+    return driver ? real_dlsym()(driver, name) : nullptr;
 }
 
 /* A function of the driver's that needs a hook and has none. */
@@ -127,7 +127,7 @@ static void *find_stand_in(void *library, const char *name) {
 
 static const struct link_map *library_at(const void *address) {
     Dl_info unused;
-    struct link_map *library = NULL;
+    struct link_map *library = nullptr;
     (void)dladdr1(address, &unused, (void **)&library, RTLD_DL_LINKMAP);
     return library;
 }

@@ -33,7 +33,7 @@ bool mps_control_open(mps_control *control, const char *path) {
     bool whole = control->path && control->environment;
     for (size_t i = 0, kept = 0; whole && i < count; i++)
         if (!is_for_a_client(environ[i]))
-            whole = (control->environment[kept++] = strdup(environ[i])) != NULL;
+            whole = (control->environment[kept++] = strdup(environ[i])) != nullptr;
     if (!whole)
         mps_control_close(control);
     return whole;
@@ -54,7 +54,7 @@ static mps_outcome await(pid_t child, unsigned patience_ms) {
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (sml_now() > give_up) {
             kill(-child, SIGKILL);
-            waitpid(child, NULL, 0);
+            waitpid(child, nullptr, 0);
             return MPS_SILENT;
         }
         sml_sleep(500 * SML_US);
@@ -80,7 +80,7 @@ static mps_outcome run(const mps_control *control, char *option, int input, unsi
     const int output = memfd_create(MPS_CONTROL, MFD_CLOEXEC);
     if (output < 0)
         return fail(reply);
-    char *const argv[] = {control->path, option, NULL};
+    char *const argv[] = {control->path, option, nullptr};
     const pid_t child = detached_start(argv, control->environment, input, output);
     const mps_outcome outcome = child < 0 ? fail(reply) : await(child, patience_ms);
     if (child >= 0)
@@ -105,11 +105,11 @@ static mps_outcome tell(const mps_control *control, char *option, const char *co
 
 mps_outcome mps_ask(const mps_control *control, const char *command, unsigned patience_ms,
                     mps_reply *reply) {
-    return tell(control, NULL, command, patience_ms, reply);
+    return tell(control, nullptr, command, patience_ms, reply);
 }
 
 mps_outcome mps_start_daemon(const mps_control *control, unsigned patience_ms, mps_reply *reply) {
-    return tell(control, "-d", NULL, patience_ms, reply);
+    return tell(control, "-d", nullptr, patience_ms, reply);
 }
 
 int mps_next_id(const char **at) {
@@ -126,5 +126,5 @@ const char *mps_widening_variable(void) {
     if (value && *value)
         return percentage;
     value = getenv(per_context);
-    return value && strtol(value, NULL, 10) ? per_context : NULL;
+    return value && strtol(value, nullptr, 10) ? per_context : nullptr;
 }

@@ -2,8 +2,6 @@
 #ifndef RUN_MPS_CONTROL_H
 #define RUN_MPS_CONTROL_H
 
-#include <stdbool.h>
-
 #define MPS_CONTROL "nvidia-cuda-mps-control"
 #define MPS_PIPE_VARIABLE "CUDA_MPS_PIPE_DIRECTORY"
 #define MPS_LOG_VARIABLE "CUDA_MPS_LOG_DIRECTORY"

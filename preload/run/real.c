@@ -56,11 +56,11 @@ void *real_driver_if_loaded(void) {
 }
 
 void *real_function(const hook *hooked) {
-    return find_driver(0) ? functions[hooked - hooks] : NULL;
+    return find_driver(0) ? functions[hooked - hooks] : nullptr;
 }
 
 bool real_is_known(void) {
-    return driver != NULL;
+    return driver != nullptr;
 }
 
 #define FIND(name, version) SML_TRY(sml_driver_find("cu" #name, version, (void *)&run_cu.name));

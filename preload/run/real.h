@@ -4,7 +4,7 @@
 
 #include "hook.h"
 
-#define RUN_EXPORT __attribute__((visibility("default")))
+#define RUN_EXPORT [[gnu::visibility("default")]]
 
 typedef void *dlsym_function(void *library, const char *name);
 dlsym_function *real_dlsym(void);

@@ -18,15 +18,15 @@ static int by_handle(const void *a, const void *b) {
 
 static run_stream *look_up(CUstream handle) {
     run_stream **found = (run_stream **)tfind((const void *)&handle, &tree, by_handle);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static CUresult enlist(run_stream *stream) {
     run_order *order = stream->order;
     pthread_rwlock_wrlock(&tree_lock);
-    const bool added = tsearch(stream, &tree, by_handle) != NULL;
+    const bool added = tsearch(stream, &tree, by_handle) != nullptr;
     if (added) {
-        blocking_count += stream->event != NULL;
+        blocking_count += stream->event != nullptr;
         pthread_mutex_lock(&order->lock);
         stream->next = order->streams;
         order->streams = stream;
@@ -43,7 +43,7 @@ static void destroy(run_stream *stream) {
 }
 
 static CUresult equip(run_stream *stream, bool blocks, int priority) {
-    CUevent event = NULL;
+    CUevent event = nullptr;
     if (blocks)
         RUN_TRY(sml_cu.EventCreate(&event, CU_EVENT_DISABLE_TIMING));
     stream->event = event;
@@ -87,7 +87,7 @@ static bool drop(CUstream handle) {
         link = &(*link)->next;
     *link = stream->next;
     pthread_mutex_unlock(&order->lock);
-    blocking_count -= stream->event != NULL;
+    blocking_count -= stream->event != nullptr;
     destroy(stream);
     return true;
 }
@@ -112,7 +112,7 @@ smlane_status order_start(run_order *order, const smlane_lane *lane) {
 
 static CUstream first_stream(run_order *order) {
     pthread_mutex_lock(&order->lock);
-    CUstream first = order->streams ? order->streams->handle : NULL;
+    CUstream first = order->streams ? order->streams->handle : nullptr;
     pthread_mutex_unlock(&order->lock);
     return first;
 }
@@ -137,7 +137,7 @@ static CUresult find_thread_stream(run_order *order, CUstream *stream) {
 CUresult route_find(CUstream given, bool per_thread, route *found) {
     *found = (route){.stream = given};
     if (!given || given == CU_STREAM_LEGACY || given == CU_STREAM_PER_THREAD) {
-        run_lane *lane = lane_of_context(NULL);
+        run_lane *lane = lane_of_context(nullptr);
         if (!lane)
             return CUDA_SUCCESS;
         if (given == CU_STREAM_LEGACY || (!given && !per_thread)) {

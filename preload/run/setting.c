@@ -25,7 +25,7 @@ static smlane_spec spec;
  * may need it before ours has run. */
 const char *setting_text(void) {
     static char *_Atomic copy;
-    const char *text = copy ? NULL : getenv(RUN_LANES_VARIABLE);
+    const char *text = copy ? nullptr : getenv(RUN_LANES_VARIABLE);
     if (text)
         copy = strdup(text);
     if (text && !copy)
@@ -33,7 +33,7 @@ const char *setting_text(void) {
     return copy;
 }
 
-__attribute__((constructor)) static void keep_text(void) {
+[[gnu::constructor]] static void keep_text(void) {
     (void)setting_text();
 }
 

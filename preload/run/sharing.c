@@ -30,7 +30,7 @@ static void read_variables(void) {
 }
 
 /* Before the program can change them, unless another library starts CUDA even earlier. */
-__attribute__((constructor)) static void read_variables_once(void) {
+[[gnu::constructor]] static void read_variables_once(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_variables);
 }

@@ -4,7 +4,6 @@
 
 #include <cuda.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 /* Called once, as soon as the driver has started. */
 void sharing_start(void);

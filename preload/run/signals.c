@@ -21,7 +21,7 @@ DECLARE(sigaction)
 static void (*_Atomic one_shots[NSIG])(int, siginfo_t *, void *);
 
 /* A signal handler may call these, where it is too late to look them up. */
-__attribute__((constructor)) static void find_next(void) {
+[[gnu::constructor]] static void find_next(void) {
 #define FIND(name) (void)REAL_NEXT(name);
     SIGNAL_FORMS(FIND)
     FIND(sigaction)
@@ -82,10 +82,10 @@ static bool ends_the_process(int number) {
 static void guard(int number) {
     const int error = errno;
     struct sigaction seen, ours, old;
-    if (ending_is_watching() && ends_the_process(number) && set_action(number, NULL, &seen) == 0 &&
-        choose_stand_in(number, &seen, &ours) && set_action(number, &ours, &old) == 0 &&
-        old.sa_handler != seen.sa_handler)
-        set_action(number, &old, NULL); /* another thread came in between */
+    if (ending_is_watching() && ends_the_process(number) &&
+        set_action(number, nullptr, &seen) == 0 && choose_stand_in(number, &seen, &ours) &&
+        set_action(number, &ours, &old) == 0 && old.sa_handler != seen.sa_handler)
+        set_action(number, &old, nullptr); /* another thread came in between */
     errno = error;
 }
 
@@ -98,8 +98,8 @@ void signals_die(int number) {
     sigset_t just_this;
     sigemptyset(&just_this);
     sigaddset(&just_this, number);
-    set_action(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    pthread_sigmask(SIG_UNBLOCK, &just_this, NULL);
+    set_action(number, &(struct sigaction){.sa_handler = SIG_DFL}, nullptr);
+    pthread_sigmask(SIG_UNBLOCK, &just_this, nullptr);
     (void)raise(number);
 }
 

@@ -7,7 +7,7 @@
 #include "stop.h"
 
 atomic_bool run_started;
-static _Thread_local bool is_starting; /* a profiler may call the hooks from inside the driver */
+static thread_local bool is_starting; /* a profiler may call the hooks from inside the driver */
 
 static void start(void) {
     run_must(real_start());

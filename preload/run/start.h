@@ -3,7 +3,6 @@
 #define RUN_START_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #include "driver/driver.h"
 

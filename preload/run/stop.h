@@ -6,8 +6,7 @@
 enum { RUN_FAILED = 1, RUN_BAD_INPUT = 2 };
 
 /* Ends a program that cannot be confined, with the reason. */
-_Noreturn void run_stop(int exit_status, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] [[noreturn]] void run_stop(int exit_status, const char *format, ...);
 /* The same with the library's last error, unless the status is SMLANE_OK. */
 void run_must(smlane_status status);
 

@@ -47,7 +47,7 @@ CUresult on_stream_pair(call *self) {
 CUresult on_stream_create(call *self) {
     CUstream *stream = self->at[0].pointer;
     const unsigned flags = self->at[1].flags;
-    run_lane *lane = lane_of_context(NULL);
+    run_lane *lane = lane_of_context(nullptr);
     if (!lane)
         return forward(self);
     if (!stream || flags > CU_STREAM_NON_BLOCKING)
@@ -90,6 +90,6 @@ CUresult on_stream_green_context(call *self) {
     CUgreenCtx *green = detail_of(self)->pointer;
     RUN_TRY(forward(self));
     if (green && lane_of_green(*green))
-        *green = NULL;
+        *green = nullptr;
     return CUDA_SUCCESS;
 }

@@ -8,7 +8,7 @@ static bool has_mode(void) {
 }
 
 void await_stream(const route *to) {
-    const run_lane *lane = has_mode() ? lane_of_stream(to->stream) : NULL;
+    const run_lane *lane = has_mode() ? lane_of_stream(to->stream) : nullptr;
     if (lane && to->stream)
         (void)smlane_wait_for(&SMLANE_WORK(.lane = lane->open, .stream = to->stream),
                               SMLANE_FOREVER);
@@ -24,7 +24,7 @@ CUresult on_stream_wait(call *self) {
 
 CUresult on_event_wait(call *self) {
     CUevent event = self->at[0].pointer;
-    const run_lane *lane = has_mode() && event ? lane_of_context(NULL) : NULL;
+    const run_lane *lane = has_mode() && event ? lane_of_context(nullptr) : nullptr;
     if (lane)
         (void)smlane_wait_for(&SMLANE_WORK(.lane = lane->open, .event = event), SMLANE_FOREVER);
     return forward(self);
@@ -32,7 +32,7 @@ CUresult on_event_wait(call *self) {
 
 CUresult on_context_wait(call *self) {
     RUN_TRY(refuse_during_captures(self->at[0].pointer));
-    run_lane *lane = has_mode() ? lane_of_context(self->at[0].pointer) : NULL;
+    run_lane *lane = has_mode() ? lane_of_context(self->at[0].pointer) : nullptr;
     if (lane)
         (void)lane_await_device(lane, SMLANE_FOREVER);
     return forward(self);

@@ -19,7 +19,7 @@ static atomic_long spare_buffers;
 
 static void add_work(spool_work work) {
     if (work.start && work.end >= work.start)
-        SPOOL_ADD(SPOOL_WORK, work, NULL);
+        SPOOL_ADD(SPOOL_WORK, work, nullptr);
     else /* it had not ended, or CUPTI could not time it */
         spool_count_dropped(1);
 }
@@ -72,7 +72,7 @@ static void add_device(const CUpti_ActivityDevice5 *given) {
 static void add_context(const CUpti_ActivityContext3 *given) {
     const spool_context context = {given->contextId, given->deviceId, given->nullStreamId,
                                    given->isGreenContext, given->numMultiprocessors};
-    SPOOL_ADD(SPOOL_CONTEXT, context, NULL);
+    SPOOL_ADD(SPOOL_CONTEXT, context, nullptr);
 }
 
 static void add_stream(const CUpti_ActivityStream *given) {
@@ -81,7 +81,7 @@ static void add_stream(const CUpti_ActivityStream *given) {
         : given->flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT ? TRACE_STREAM_BLOCKING
                                                                    : TRACE_STREAM_NON_BLOCKING;
     const spool_stream stream = {given->streamId, given->contextId, kind, (int32_t)given->priority};
-    SPOOL_ADD(SPOOL_STREAM, stream, NULL);
+    SPOOL_ADD(SPOOL_STREAM, stream, nullptr);
 }
 
 static void add_lazy_load(const CUpti_ActivityOverhead3 *overhead) {
@@ -98,7 +98,7 @@ static void add_lazy_load(const CUpti_ActivityOverhead3 *overhead) {
         .thread = overhead->objectId.pt.threadId,
         .stream = SPOOL_NO_STREAM,
         .kind = TRACE_CALL_LAZY_LOAD};
-    SPOOL_ADD(SPOOL_CALL, call, NULL);
+    SPOOL_ADD(SPOOL_CALL, call, nullptr);
 }
 
 static void add_record(const void *record) {
@@ -134,7 +134,7 @@ static void add_record(const void *record) {
 
 /* Without a buffer, CUPTI drops records and counts them. */
 static void lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records) {
-    *buffer = atomic_fetch_sub(&spare_buffers, 1) > 0 ? malloc(BUFFER_BYTES) : NULL;
+    *buffer = atomic_fetch_sub(&spare_buffers, 1) > 0 ? malloc(BUFFER_BYTES) : nullptr;
     *bytes = *buffer ? BUFFER_BYTES : 0;
     *most_records = 0;
     if (!*buffer)
@@ -145,7 +145,7 @@ static void lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records) {
  * counted by the room that they take, beyond that of the last good one. */
 static void add_records(uint8_t *buffer, size_t used) {
     const uint8_t *last = buffer;
-    CUpti_Activity *record = NULL;
+    CUpti_Activity *record = nullptr;
     CUptiResult result;
     while ((result = cupti.ActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS) {
         add_record(record);
@@ -161,7 +161,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
     (void)context, (void)stream, (void)bytes;
     if (used)
         add_records(buffer, used);
-    spare_buffers += buffer != NULL;
+    spare_buffers += buffer != nullptr;
     free(buffer);
 }
 
@@ -174,7 +174,7 @@ void activities_flush(bool is_last) {
     pthread_mutex_lock(&lock);
     if (!has_ended) {
         (void)cupti.ActivityFlushAll(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-        (void)cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped);
+        (void)cupti.ActivityGetNumDroppedRecords(nullptr, 0, &dropped);
         spool_count_dropped(dropped);
     }
     has_ended |= is_last;
@@ -192,7 +192,7 @@ bool activities_start(void) {
         CUPTI_ACTIVITY_KIND_MEMCPY2,          CUPTI_ACTIVITY_KIND_MEMSET,
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
     const char *kib = getenv(TRACE_BUFFER_VARIABLE);
-    spare_buffers = (kib ? strtol(kib, NULL, 10) : TRACE_USUAL_BUFFER_KIB) / BUFFER_KIB;
+    spare_buffers = (kib ? strtol(kib, nullptr, 10) : TRACE_USUAL_BUFFER_KIB) / BUFFER_KIB;
     (void)CUPTI(SetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     if (!CUPTI(ActivityRegisterTimestampCallback, tell_time) ||
         !CUPTI(ActivityRegisterCallbacks, lend_buffer, take_buffer))

@@ -84,12 +84,12 @@ static int64_t cpu_time(void) {
 
 /* CUPTI's records do not tell a per-thread stream from a blocking one. */
 static void note_per_thread_stream(CUcontext context) {
-    static _Thread_local CUcontext noted;
+    static thread_local CUcontext noted;
     if (noted == context)
         return;
     noted = context;
-    const spool_stream stream = {.id = cupti_stream_id(context, NULL, true)};
-    SPOOL_ADD(SPOOL_PER_THREAD, stream, NULL);
+    const spool_stream stream = {.id = cupti_stream_id(context, nullptr, true)};
+    SPOOL_ADD(SPOOL_PER_THREAD, stream, nullptr);
 }
 
 static uint32_t stream_of(const watched *call, const CUpti_CallbackData *data) {
@@ -97,20 +97,20 @@ static uint32_t stream_of(const watched *call, const CUpti_CallbackData *data) {
         return SPOOL_NO_STREAM;
     CUstream stream =
         call->stream_at == DEFAULT_STREAM
-            ? NULL
+            ? nullptr
             : *(const CUstream *)((const char *)data->functionParams + call->stream_at);
     const bool per_thread = stream ? stream == CU_STREAM_PER_THREAD : call->per_thread;
     if (per_thread)
         note_per_thread_stream(data->context);
     if (is_launch(call->kind))
         return SPOOL_NO_STREAM;
-    return cupti_stream_id(data->context, per_thread || stream == CU_STREAM_LEGACY ? NULL : stream,
-                           per_thread);
+    return cupti_stream_id(data->context,
+                           per_thread || stream == CU_STREAM_LEGACY ? nullptr : stream, per_thread);
 }
 
 static void on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                     const void *given) {
-    static _Thread_local int64_t cpu_before;
+    static thread_local int64_t cpu_before;
     const CUpti_CallbackData *data = given;
     (void)unused;
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= sizeof calls / sizeof *calls ||
@@ -131,7 +131,7 @@ static void on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId 
     record.end = sml_now();
     record.thread = spool_thread();
     record.stream = stream_of(call, data);
-    SPOOL_ADD(SPOOL_CALL, record, NULL);
+    SPOOL_ADD(SPOOL_CALL, record, nullptr);
 }
 
 static void watch(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id) {
@@ -148,7 +148,7 @@ static void watch(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id) {
 
 bool calls_start(void) {
     CUpti_SubscriberHandle subscriber;
-    if (!CUPTI(Subscribe, &subscriber, on_call, NULL))
+    if (!CUPTI(Subscribe, &subscriber, on_call, nullptr))
         return false;
     for (CUpti_CallbackId id = 0; id < sizeof calls / sizeof *calls; id++)
         watch(subscriber, id);

@@ -15,7 +15,7 @@ static void *open_library(void) {
 
 bool cupti_load(void) {
     void *library = open_library();
-#define FIND(name) &&(cupti.name = (__typeof__(cupti.name))dlsym(library, "cupti" #name))
+#define FIND(name) &&(cupti.name = (typeof(cupti.name))dlsym(library, "cupti" #name))
     if (library CUPTI_CALLS(FIND))
         return true;
     spool_note_problem("tracing needs NVIDIA's CUPTI, which comes with the CUDA 13 toolkit or with "
@@ -53,7 +53,7 @@ uint32_t cupti_stream_id(CUcontext context, CUstream stream, bool per_thread) {
     uint32_t id;
     /* A default stream needs its context. Any other may be a green context's, and needs none. */
     const bool is_default = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
-    return recorder_has_cupti() && cupti.GetStreamIdEx(is_default ? context : NULL, stream,
+    return recorder_has_cupti() && cupti.GetStreamIdEx(is_default ? context : nullptr, stream,
                                                        per_thread, &id) == CUPTI_SUCCESS
                ? id
                : SPOOL_NO_STREAM;

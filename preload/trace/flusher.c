@@ -8,7 +8,7 @@
 
 #include "recorder.h"
 
-#define PERIOD_NS (100 * SML_MS)
+constexpr uint64_t PERIOD_NS = 100 * SML_MS;
 enum { PATIENCE_MS = 2000 }; /* the dying thread may hold a lock that a flush needs */
 
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGILL,  SIGTRAP, SIGABRT,
@@ -31,7 +31,7 @@ static void *keep_flushing(void *unused) {
  * default that it took for one. */
 static void flush_and_die(int number) {
     struct sigaction present;
-    if (sigaction(number, NULL, &present) != 0 || present.sa_handler != flush_and_die)
+    if (sigaction(number, nullptr, &present) != 0 || present.sa_handler != flush_and_die)
         return;
     (void)sem_post(&dying);
     for (int waited = 0; spool_is_open() && !has_flushed && waited < PATIENCE_MS; waited++)
@@ -43,10 +43,10 @@ static void flush_and_die(int number) {
 static void catch_unhandled_signals(void) {
     for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
         struct sigaction present;
-        if (sigaction(fatal_signals[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+        if (sigaction(fatal_signals[i], nullptr, &present) == 0 && present.sa_handler == SIG_DFL)
             (void)sigaction(
                 fatal_signals[i],
-                &(struct sigaction){.sa_handler = flush_and_die, .sa_flags = SA_ONSTACK}, NULL);
+                &(struct sigaction){.sa_handler = flush_and_die, .sa_flags = SA_ONSTACK}, nullptr);
     }
 }
 
@@ -61,8 +61,8 @@ void flusher_start(void) {
     (void)atexit(flush_at_exit);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &theirs);
-    const bool started = pthread_create(&thread, NULL, keep_flushing, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &theirs, NULL);
+    const bool started = pthread_create(&thread, nullptr, keep_flushing, nullptr) == 0;
+    pthread_sigmask(SIG_SETMASK, &theirs, nullptr);
     if (!started)
         return;
     (void)pthread_setname_np(thread, "smlane-trace");

@@ -17,11 +17,11 @@ static const char *keep(const char *text) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static trace_table kept;
     if (!text || !spool_is_open())
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&lock);
     const table_entry *entry = table_add(&kept, text, strlen(text));
     pthread_mutex_unlock(&lock);
-    return entry ? entry->key : NULL;
+    return entry ? entry->key : nullptr;
 }
 
 /* As UTF-8, whatever the locale. */
@@ -40,7 +40,7 @@ static const char *narrow(const wchar_t *wide, char text[WIDE_BYTES]) {
 #define MESSAGE(event) message_of((event), (char[WIDE_BYTES]){0})
 static const char *message_of(const nvtxEventAttributes_t *event, char text[WIDE_BYTES]) {
     if (!event || event->messageType == NVTX_MESSAGE_UNKNOWN)
-        return NULL;
+        return nullptr;
     return event->messageType == NVTX_MESSAGE_TYPE_UNICODE ? narrow(event->message.unicode, text)
                                                            : event->message.ascii;
 }
@@ -61,7 +61,7 @@ static int push(const char *domain, const char *text) {
 }
 
 static int pop(const char *domain) {
-    add(SPOOL_POP, domain, (uintptr_t)domain, NULL);
+    add(SPOOL_POP, domain, (uintptr_t)domain, nullptr);
     return NVTX_NO_PUSH_POP_TRACKING;
 }
 
@@ -73,7 +73,7 @@ static nvtxRangeId_t start(const char *domain, const char *text) {
 }
 
 static void end(const char *domain, nvtxRangeId_t id) {
-    add(SPOOL_RANGE_END, domain, id, NULL);
+    add(SPOOL_RANGE_END, domain, id, nullptr);
 }
 
 static void name(spool_kind kind, uint32_t id, const char *text) {
@@ -86,7 +86,7 @@ static void name_thread(uint32_t thread, const char *text) {
 }
 
 static void name_stream(CUstream stream, const char *text) {
-    name(SPOOL_STREAM_NAME, cupti_stream_id(NULL, stream, false), text);
+    name(SPOOL_STREAM_NAME, cupti_stream_id(nullptr, stream, false), text);
 }
 
 static void name_context(CUcontext context, const char *text) {
@@ -97,17 +97,17 @@ static void name_context(CUcontext context, const char *text) {
 
 /* clang-format off */
 #define FORMS(type, verb, give)                                                                    \
-    static type verb##_a(const char *text) { give verb(NULL, text); }                              \
-    static type verb##_w(const wchar_t *text) { give verb(NULL, NARROW(text)); }                   \
-    static type verb##_ex(const nvtxEventAttributes_t *event) { give verb(NULL, MESSAGE(event)); } \
+    static type verb##_a(const char *text) { give verb(nullptr, text); }                              \
+    static type verb##_w(const wchar_t *text) { give verb(nullptr, NARROW(text)); }                   \
+    static type verb##_ex(const nvtxEventAttributes_t *event) { give verb(nullptr, MESSAGE(event)); } \
     static type verb##_in(const char *domain, const nvtxEventAttributes_t *event) {                \
         give verb(domain, MESSAGE(event));                                                         \
     }
 FORMS(void, mark, )
 FORMS(int, push, return)
 FORMS(nvtxRangeId_t, start, return)
-static int pop_plain(void) { return pop(NULL); }
-static void end_plain(nvtxRangeId_t id) { end(NULL, id); }
+static int pop_plain(void) { return pop(nullptr); }
+static void end_plain(nvtxRangeId_t id) { end(nullptr, id); }
 static const char *keep_w(const wchar_t *text) { return keep(NARROW(text)); }
 static const char *keep_in(const char *domain, const char *text) { return (void)domain, keep(text); }
 static const char *keep_w_in(const char *domain, const wchar_t *text) {

@@ -4,12 +4,11 @@
 #define TRACE_RECORDER_H
 
 #include <cupti.h>
-#include <stdbool.h>
 
 #include "base/clock.h"
 #include "records.h"
 
-#define TRACE_EXPORT __attribute__((visibility("default")))
+#define TRACE_EXPORT [[gnu::visibility("default")]]
 
 /* ---- spool.c: any thread may call these, and they do nothing without a spool ---- */
 
@@ -25,7 +24,7 @@ uint32_t spool_text(const char *text);
 uint32_t spool_thread(void);
 void spool_count_dropped(uint64_t records);
 /* The first one stays. */
-void spool_note_problem(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void spool_note_problem(const char *format, ...);
 /* After the last flush, records go straight to the file. */
 void spool_flush(bool is_last);
 
@@ -37,8 +36,10 @@ void spool_flush(bool is_last);
     X(SetThreadIdType) X(ActivityRegisterTimestampCallback) X(ActivityRegisterCallbacks)           \
     X(ActivityEnable) X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords) X(ActivityFlushAll)
 /* clang-format on */
-#define CUPTI_FIELD(name) __typeof__(cupti##name) *(name);
-extern struct cupti_calls { CUPTI_CALLS(CUPTI_FIELD) } cupti;
+#define CUPTI_FIELD(name) typeof(cupti##name) *(name);
+extern struct cupti_calls {
+    CUPTI_CALLS(CUPTI_FIELD)
+} cupti;
 
 bool cupti_load(void);
 /* Notes a failure as the spool's problem. */

@@ -27,7 +27,7 @@ typedef struct buffer {
 static buffer buffers[2];
 static atomic_bool is_open, has_ended;
 static _Atomic uint64_t dropped;
-static _Thread_local uint32_t own_thread;
+static thread_local uint32_t own_thread;
 
 /* The locks are taken in this order. */
 static struct state {
@@ -154,8 +154,8 @@ static void forget_in_child(void) {
     spool = (struct state){0};
 }
 
-__attribute__((constructor)) static void watch_for_forks(void) {
-    (void)pthread_atfork(NULL, NULL, forget_in_child);
+[[gnu::constructor]] static void watch_for_forks(void) {
+    (void)pthread_atfork(nullptr, nullptr, forget_in_child);
 }
 
 static bool create(const char *folder) {
@@ -164,7 +164,7 @@ static bool create(const char *folder) {
                               .began = sml_now(),
                               .pid = (uint32_t)getpid(),
                               .connections = sml_connections_asked(SML_USUAL_CONNECTIONS),
-                              .confined = getenv(RUN_LANES_VARIABLE) != NULL};
+                              .confined = getenv(RUN_LANES_VARIABLE) != nullptr};
     (void)snprintf(spool.head.name, sizeof spool.head.name, "%s", program_invocation_short_name);
     (void)snprintf(path, sizeof path, "%s/%0*llu-XXXXXX", folder, SPOOL_NAME_DIGITS,
                    (unsigned long long)spool.head.began);

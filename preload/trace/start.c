@@ -9,7 +9,7 @@ static atomic_bool has_cupti;
 
 bool recorder_leaves_out(unsigned part) {
     const char *parts = getenv(TRACE_WITHOUT_VARIABLE);
-    return parts && strtoul(parts, NULL, 10) & part;
+    return parts && strtoul(parts, nullptr, 10) & part;
 }
 
 bool recorder_has_cupti(void) {
@@ -30,7 +30,7 @@ int InitializeInjection(void) {
     static atomic_flag tried = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&tried) || !spool_open())
         return 1;
-    (void)pthread_atfork(NULL, NULL, forget_in_child);
+    (void)pthread_atfork(nullptr, nullptr, forget_in_child);
     has_cupti = cupti_load() && calls_start() && activities_start();
     (void)atexit(finish); /* after CUPTI's own handlers, so that it runs before them */
     return 1;

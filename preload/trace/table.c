@@ -48,12 +48,12 @@ static bool grow(trace_table *table) {
 }
 
 table_entry *table_find(const trace_table *table, const void *key, size_t length) {
-    return table->count ? *slot_for(table, hash_of(key, length), key, length) : NULL;
+    return table->count ? *slot_for(table, hash_of(key, length), key, length) : nullptr;
 }
 
 table_entry *table_add(trace_table *table, const void *key, size_t length) {
     if (2 * table->count >= table->capacity && !grow(table))
-        return NULL;
+        return nullptr;
     const uint64_t hash = hash_of(key, length);
     table_entry **slot = slot_for(table, hash, key, length);
     if (*slot || !(*slot = malloc(sizeof **slot + length + 1)))

@@ -2,7 +2,6 @@
 #ifndef TRACE_TABLE_H
 #define TRACE_TABLE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -4,10 +4,10 @@
 #include <stdint.h>
 #include <time.h>
 
-#define SML_US UINT64_C(1000)
-#define SML_MS UINT64_C(1000000)
-#define SML_SECOND UINT64_C(1000000000)
-#define SML_NEVER UINT64_MAX
+constexpr uint64_t SML_US = 1'000;
+constexpr uint64_t SML_MS = 1'000'000;
+constexpr uint64_t SML_SECOND = 1'000'000'000;
+constexpr uint64_t SML_NEVER = UINT64_MAX;
 
 static inline uint64_t sml_now(void) {
     struct timespec now;
@@ -21,7 +21,7 @@ static inline struct timespec sml_timespec(uint64_t ns) {
 
 static inline void sml_sleep(uint64_t ns) {
     const struct timespec length = sml_timespec(ns);
-    (void)nanosleep(&length, NULL);
+    (void)nanosleep(&length, nullptr);
 }
 
 static inline uint64_t sml_earlier(uint64_t a, uint64_t b) {

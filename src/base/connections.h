@@ -15,7 +15,7 @@ static inline unsigned sml_connections_or(long count, unsigned otherwise) {
 
 static inline unsigned sml_connections_asked(unsigned otherwise) {
     const char *text = getenv(SML_CONNECTIONS_VARIABLE);
-    return sml_connections_or(text ? strtol(text, NULL, 10) : 0, otherwise);
+    return sml_connections_or(text ? strtol(text, nullptr, 10) : 0, otherwise);
 }
 
 #endif

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char last_error[SML_ERROR_BYTES];
+static thread_local char last_error[SML_ERROR_BYTES];
 
 #define STATUS_ROW(name, meaning) {"SMLANE_" #name, meaning},
-static const struct { const char *name, *meaning; } statuses[] = {SMLANE_STATUS_LIST(STATUS_ROW)};
+static const struct {
+    const char *name, *meaning;
+} statuses[] = {SMLANE_STATUS_LIST(STATUS_ROW)};
 
 static bool is_status(smlane_status status) {
     return (size_t)status < sizeof statuses / sizeof *statuses;

@@ -6,7 +6,7 @@
 
 #define SML_ERROR_BYTES 1024
 
-void sml_describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void sml_describe(const char *format, ...);
 
 /* Sets the thread's last error and yields the status. Arguments may include the last error. */
 #define sml_fail(status, ...) (sml_describe(__VA_ARGS__), (status))

@@ -34,10 +34,11 @@ static smlane_status read_version(void *library) {
 }
 
 smlane_status sml_driver_find(const char *name, int version, void *field) {
-    void *address = NULL;
+    void *address = nullptr;
     if (version <= sml_cu.version &&
         (!find ||
-         find(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL) != CUDA_SUCCESS ||
+         find(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr) !=
+             CUDA_SUCCESS ||
          !address))
         return sml_fail(SMLANE_NO_DRIVER, "the driver lacks %s: " DRIVER_NEEDED, name);
     memcpy(field, (const void *)&address, sizeof address);
@@ -72,7 +73,7 @@ static smlane_status start(void) {
     SML_TRY(fill_table(library));
     sml_guard_node_calls();
     SML_TRY_CU(Init, 0);
-    if (pthread_atfork(NULL, NULL, note_fork) != 0)
+    if (pthread_atfork(nullptr, nullptr, note_fork) != 0)
         return sml_out_of_memory();
     started = true;
     return SMLANE_OK;
@@ -119,8 +120,8 @@ static smlane_status classify(CUresult result) {
 }
 
 smlane_status sml_driver_failure(CUresult result, const char *call) {
-    const char *name = NULL;
-    const char *meaning = NULL;
+    const char *name = nullptr;
+    const char *meaning = nullptr;
     if (sml_cu.GetErrorName(result, &name) != CUDA_SUCCESS)
         name = "an unknown error";
     if (sml_cu.GetErrorString(result, &meaning) != CUDA_SUCCESS)

@@ -16,7 +16,7 @@ static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
       (made, graph, outcome))
 
 #define DEFINE(name, parameters, arguments)                                                        \
-    static __typeof__(sml_cu.name) bare_##name;                                                    \
+    static typeof(sml_cu.name) bare_##name;                                                        \
     static CUresult guarded_##name parameters {                                                    \
         pthread_rwlock_rdlock(&lock);                                                              \
         const CUresult result = bare_##name arguments;                                             \

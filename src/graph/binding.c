@@ -4,7 +4,7 @@
 
 smlane_status sml_graph_nodes(CUgraph graph, CUgraphNode **nodes, size_t *count) {
     size_t found = 0;
-    SML_TRY_CU(GraphGetNodes, graph, NULL, &found);
+    SML_TRY_CU(GraphGetNodes, graph, nullptr, &found);
     CUgraphNode *list = (CUgraphNode *)calloc(found + 1, sizeof(CUgraphNode));
     if (!list)
         return sml_out_of_memory();
@@ -41,11 +41,11 @@ smlane_status sml_graph_walk(CUgraph graph, sml_node_visitor *visit, void *argum
 }
 
 smlane_status sml_graph_copy_if_possible(CUgraph graph, CUgraph *copy) {
-    CUgraph made = NULL;
+    CUgraph made = nullptr;
     const CUresult result = sml_cu.GraphClone(&made, graph);
     if (result != CUDA_ERROR_NOT_SUPPORTED)
         SML_TRY(sml_check(result, "cuGraphClone"));
-    *copy = result == CUDA_SUCCESS ? made : NULL;
+    *copy = result == CUDA_SUCCESS ? made : nullptr;
     return SMLANE_OK;
 }
 

@@ -30,7 +30,7 @@ smlane_status smlane_capture_stream(smlane_lane *lane, CUstream *stream) {
 static smlane_status read_capture(CUstream capturing, capture *found) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (capturing && capturing != CU_STREAM_LEGACY)
-        SML_TRY_CU(StreamGetCaptureInfo, capturing, &status, NULL, &found->graph, &found->last,
+        SML_TRY_CU(StreamGetCaptureInfo, capturing, &status, nullptr, &found->graph, &found->last,
                    &found->edges, &found->count);
     if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return sml_fail(SMLANE_BAD_ARGUMENT,
@@ -79,10 +79,10 @@ static smlane_status add_conditional(const smlane_lane *lane, CUstream capturing
     SML_TRY(sml_graph_add_vouch(so_far.graph, lane->gpu->device, lane->partition->context,
                                 so_far.last, so_far.edges, so_far.count, &nodes[0]));
     /* At once, so that the capture can still end if the next step is refused. */
-    SML_TRY_CU(StreamUpdateCaptureDependencies, capturing, &nodes[0], NULL, 1,
+    SML_TRY_CU(StreamUpdateCaptureDependencies, capturing, &nodes[0], nullptr, 1,
                CU_STREAM_SET_CAPTURE_DEPENDENCIES);
-    SML_TRY_CU(GraphAddNode, &nodes[1], so_far.graph, &nodes[0], NULL, 1, conditional);
-    SML_TRY_CU(StreamUpdateCaptureDependencies, capturing, &nodes[1], NULL, 1,
+    SML_TRY_CU(GraphAddNode, &nodes[1], so_far.graph, &nodes[0], nullptr, 1, conditional);
+    SML_TRY_CU(StreamUpdateCaptureDependencies, capturing, &nodes[1], nullptr, 1,
                CU_STREAM_SET_CAPTURE_DEPENDENCIES);
     memcpy((void *)bodies, (const void *)conditional->conditional.phGraph_out,
            conditional->conditional.size * sizeof(CUgraph));
@@ -104,8 +104,8 @@ smlane_status smlane_condition_add(smlane_lane *lane, CUstream capturing, uint64
                         "with 1, or a `switch` (2) with 1 or more; not type %d with %u",
                         type, body_count);
     CUgraphNodeParams conditional = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
-    conditional.conditional =
-        (CUDA_CONDITIONAL_NODE_PARAMS){condition, type, body_count, NULL, lane->partition->context};
+    conditional.conditional = (CUDA_CONDITIONAL_NODE_PARAMS){condition, type, body_count, nullptr,
+                                                             lane->partition->context};
     SML_TRY(sml_device_enter(lane->gpu->device, &scope));
     return sml_scope_leave(&scope, add_conditional(lane, capturing, &conditional, bodies));
 }

@@ -77,7 +77,7 @@ static smlane_status refuse_device_updates(CUgraphNode node) {
 }
 
 static const char *name_of(CUfunction function) {
-    const char *name = NULL;
+    const char *name = nullptr;
     return sml_cu.FuncGetName(&name, function) == CUDA_SUCCESS ? name : "";
 }
 

@@ -8,10 +8,10 @@ typedef smlane_status graph_step(smlane_graph *bound, CUgraph moved);
 
 static smlane_status instantiate(smlane_graph *bound, CUgraph moved) {
     sml_channel *main_channel;
-    SML_TRY(sml_lane_find_live_channel(bound->lane, NULL, &main_channel));
+    SML_TRY(sml_lane_find_live_channel(bound->lane, nullptr, &main_channel));
     bound->binding.graph = moved;
     const smlane_status status = sml_binding_finish(&bound->binding, main_channel);
-    bound->binding.graph = NULL;
+    bound->binding.graph = nullptr;
     if (status == SMLANE_DRIVER_ERROR || status == SMLANE_UNSUPPORTED)
         sml_describe(
             "%s. A graph with allocation or conditional nodes can be bound only once at a time, "
@@ -76,7 +76,7 @@ static smlane_status with_copy(graph_step *step, smlane_graph *bound, CUgraph so
         pthread_mutex_lock(&bound->in_use);
         sml_binding_drop_spares(&bound->binding);
         copy = bound->binding.graph;
-        bound->binding.graph = graph == source ? NULL : graph;
+        bound->binding.graph = graph == source ? nullptr : graph;
         pthread_mutex_unlock(&bound->in_use);
     }
     if (copy)

@@ -31,7 +31,7 @@ static smlane_status add_decoy(mover *self, CUcontext left) {
         self->decoys = made;
     }
     self->last_decoy = left;
-    return sml_graph_add_vouch(self->decoys, device, left, NULL, NULL, 0, &node);
+    return sml_graph_add_vouch(self->decoys, device, left, nullptr, nullptr, 0, &node);
 }
 
 /* Fills and copies do not tell where they are. */

@@ -53,7 +53,7 @@ static smlane_status place(narrowing *self, size_t turn) {
     const CUgraphNode *nodes = self->sequence->nodes;
     progress *next = &self->nodes[turn];
     size_t count = 0;
-    SML_TRY_CU(GraphNodeGetDependencies, nodes[turn], NULL, NULL, &count);
+    SML_TRY_CU(GraphNodeGetDependencies, nodes[turn], nullptr, nullptr, &count);
     if (count)
         SML_TRY_CU(GraphNodeGetDependencies, nodes[turn], self->dependencies, self->edges, &count);
     for (size_t i = 0; i < count; i++)
@@ -61,7 +61,8 @@ static smlane_status place(narrowing *self, size_t turn) {
     const unsigned index = choose_chain(self, next);
     chain *joined = &self->chains[index];
     if (next->after[index] != joined->length) {
-        SML_TRY_CU(GraphAddDependencies, self->graph, &nodes[joined->last], &nodes[turn], NULL, 1);
+        SML_TRY_CU(GraphAddDependencies, self->graph, &nodes[joined->last], &nodes[turn], nullptr,
+                   1);
         inherit(next, &self->nodes[joined->last]);
     }
     *joined = (chain){turn, joined->length + 1};

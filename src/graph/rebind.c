@@ -64,7 +64,7 @@ smlane_status sml_binding_prepare(sml_binding *binding, smlane_lane *lane,
     } else {
         *spare = (sml_spare_executable){binding->spares, seat->partition, copy.executable};
         binding->spares = spare;
-        copy.executable = NULL;
+        copy.executable = nullptr;
     }
     sml_binding_clear(&copy);
     return status;

@@ -35,8 +35,8 @@ static smlane_status visit(sorter *self, size_t turn) {
     CUgraphNode node = sequence->nodes[turn];
     size_t before = 0;
     size_t after = 0;
-    SML_TRY_CU(GraphNodeGetDependencies, node, NULL, NULL, &before);
-    SML_TRY_CU(GraphNodeGetDependentNodes, node, NULL, NULL, &after);
+    SML_TRY_CU(GraphNodeGetDependencies, node, nullptr, nullptr, &before);
+    SML_TRY_CU(GraphNodeGetDependentNodes, node, nullptr, nullptr, &after);
     if (after)
         SML_TRY_CU(GraphNodeGetDependentNodes, node, self->dependents, self->edges, &after);
     vertex_of(sequence, self->total, node)->turn = turn;
@@ -61,7 +61,7 @@ static smlane_status sort(sorter *self) {
     for (size_t i = 0; i < self->total; i++) {
         vertex *at = &sequence->vertices[i];
         at->node = sequence->nodes[i];
-        SML_TRY_CU(GraphNodeGetDependencies, at->node, NULL, NULL, &at->waiting);
+        SML_TRY_CU(GraphNodeGetDependencies, at->node, nullptr, nullptr, &at->waiting);
         if (!at->waiting)
             sequence->nodes[sequence->count++] = at->node;
     }

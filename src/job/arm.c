@@ -149,7 +149,7 @@ static smlane_status bind_armed(smlane_job *job, CUgraph graph, const survey *wo
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     if (job->options.form == SMLANE_JOB_LAUNCHED)
         return sml_fail(SMLANE_UNSUPPORTED, "its form is SMLANE_JOB_LAUNCHED");
-    if (blocking && strtol(blocking, NULL, 10) != 0)
+    if (blocking && strtol(blocking, nullptr, 10) != 0)
         return sml_fail(SMLANE_UNSUPPORTED,
                         "CUDA_LAUNCH_BLOCKING is set, so nothing can be queued");
     if (job->lane->lender)
@@ -195,7 +195,7 @@ static smlane_status bind(smlane_job *job, CUgraph *graph) {
     SML_TRY(sml_graph_narrow(*graph, job->lane));
     job->uses_main_stream = true;
     CUgraph taken = *graph;
-    *graph = NULL;
+    *graph = nullptr;
     return sml_job_bind_plain(job, taken);
 }
 

@@ -13,7 +13,7 @@ typedef struct firing {
 } firing;
 
 static sml_ticket reply_word(const smlane_job *job, smlane_ticket ticket, unsigned word) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the tag is a word's second half");
+    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the tag is a word's second half");
     const uint64_t *slot = job->port.mailbox->slots[ticket % SMLANE_MAX_PENDING].reply;
     return (sml_ticket){(const uint32_t *)&slot[word] + 1, (uint32_t)ticket};
 }
@@ -37,7 +37,7 @@ smlane_status sml_job_check_ticket(const smlane_job *job, smlane_ticket fire) {
 
 sml_stopwatch *sml_job_stopwatch(const smlane_job *job, smlane_ticket fire) {
     const bool recent = fire && job->fired - fire < SMLANE_MAX_PENDING;
-    return recent ? &job->memory->stopwatches[fire % SMLANE_MAX_PENDING] : NULL;
+    return recent ? &job->memory->stopwatches[fire % SMLANE_MAX_PENDING] : nullptr;
 }
 
 static atomic_bool *collecting(smlane_job *job, smlane_ticket ticket) {

@@ -20,7 +20,7 @@ static smlane_status add_kernel(const frame *around, CUkernel kernel, void *seco
     void *arguments[] = {&around->job->port, second_argument};
     const sml_small_kernel added = {kernel, around->job->lane->partition->context, SML_WARP,
                                     arguments};
-    return sml_graph_add_kernel(around->graph, &added, NULL, NULL, 0, node);
+    return sml_graph_add_kernel(around->graph, &added, nullptr, nullptr, 0, node);
 }
 
 /* An SM changes its split between cache and shared memory only while it is empty, so a poller with
@@ -38,9 +38,9 @@ static smlane_status add_first(const frame *around, CUkernel kernel, void *secon
         SML_TRY(leave_room_beside(first));
     for (size_t i = 0; i < around->count; i++) {
         size_t before = 0;
-        SML_TRY_CU(GraphNodeGetDependencies, around->work[i], NULL, NULL, &before);
+        SML_TRY_CU(GraphNodeGetDependencies, around->work[i], nullptr, nullptr, &before);
         if (before == 0)
-            SML_TRY_CU(GraphAddDependencies, around->graph, &first, &around->work[i], NULL, 1);
+            SML_TRY_CU(GraphAddDependencies, around->graph, &first, &around->work[i], nullptr, 1);
     }
     return SMLANE_OK;
 }
@@ -62,14 +62,14 @@ static smlane_status add_last(const frame *around, CUkernel kernel, bool may_sta
     const CUgraphEdgeData programmatic = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
                                           .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
     CUgraphNode last;
-    CUgraphNode leaf = NULL;
-    SML_TRY(add_kernel(around, kernel, NULL, &last));
+    CUgraphNode leaf = nullptr;
+    SML_TRY(add_kernel(around, kernel, nullptr, &last));
     for (size_t i = 0; i < around->count; i++) {
         size_t after = 0;
-        SML_TRY_CU(GraphNodeGetDependentNodes, around->work[i], NULL, NULL, &after);
+        SML_TRY_CU(GraphNodeGetDependentNodes, around->work[i], nullptr, nullptr, &after);
         if (after == 0 && leaf) {
             may_start_early = false;
-            SML_TRY_CU(GraphAddDependencies, around->graph, &around->work[i], &last, NULL, 1);
+            SML_TRY_CU(GraphAddDependencies, around->graph, &around->work[i], &last, nullptr, 1);
         } else if (after == 0) {
             leaf = around->work[i];
         }
@@ -77,7 +77,7 @@ static smlane_status add_last(const frame *around, CUkernel kernel, bool may_sta
     if (may_start_early)
         SML_TRY(ends_its_chain(leaf, &may_start_early));
     return SML_CU(GraphAddDependencies, around->graph, &leaf, &last,
-                  may_start_early ? &programmatic : NULL, 1);
+                  may_start_early ? &programmatic : nullptr, 1);
 }
 
 static const sml_device *device_of(const frame *around) {
@@ -109,7 +109,7 @@ static smlane_status wrap_resident(const frame *around) {
 
 static smlane_status wrap_plain(const frame *around) {
     if (around->job->options.request_bytes)
-        SML_TRY(add_first(around, device_of(around)->kernels.fetch, NULL));
+        SML_TRY(add_first(around, device_of(around)->kernels.fetch, nullptr));
     return wrap_answer(around);
 }
 

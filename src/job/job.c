@@ -7,7 +7,7 @@
 #include "base/sized.h"
 #include "graph/move.h"
 
-#define DEFAULT_HOLD_UP_NS (5 * SML_MS)
+constexpr uint64_t DEFAULT_HOLD_UP_NS = 5 * SML_MS;
 
 /* Percentages of the hold-up. A first launch waits for the device twice: for a period and a check,
  * and then, with the keeper locked out, for a life. The keeper may be late by the life less the
@@ -142,7 +142,7 @@ smlane_status smlane_job_begin(smlane_job *job, CUstream *stream) {
 
 smlane_status smlane_job_end(smlane_job *job) {
     sml_scope scope;
-    CUgraph work = NULL;
+    CUgraph work = nullptr;
     SML_NEED(job);
     if (job->stage != SML_JOB_RECORDING)
         return sml_fail(SMLANE_BAD_ARGUMENT,
@@ -171,7 +171,7 @@ static smlane_status copy_graph(const smlane_job *job, CUgraph graph, CUgraph *c
 
 smlane_status smlane_job_set_graph(smlane_job *job, CUgraph graph) {
     sml_scope scope;
-    CUgraph work = NULL;
+    CUgraph work = nullptr;
     SML_NEED(job);
     SML_NEED(graph);
     SML_TRY(enter_empty(job, &scope));
@@ -195,7 +195,7 @@ static smlane_status await_plain_fires(smlane_job *job) {
 
 static smlane_status drain(smlane_job *job) {
     if (job->stage == SML_JOB_RECORDING) {
-        CUgraph unwanted = NULL;
+        CUgraph unwanted = nullptr;
         if (sml_cu.StreamEndCapture(job->own_stream, &unwanted) == CUDA_SUCCESS)
             (void)sml_cu.GraphDestroy(unwanted);
     }
@@ -227,21 +227,21 @@ smlane_status smlane_job_destroy(smlane_job *job) {
 }
 
 const void *smlane_job_request(const smlane_job *job) {
-    return job ? job->port.state->request : NULL;
+    return job ? job->port.state->request : nullptr;
 }
 
 void *smlane_job_reply(const smlane_job *job) {
-    return job ? job->port.state->reply : NULL;
+    return job ? job->port.state->reply : nullptr;
 }
 
 smlane_port *smlane_job_port(const smlane_job *job) {
-    return job ? &job->memory->page->port : NULL;
+    return job ? &job->memory->page->port : nullptr;
 }
 
 const char *smlane_job_why_unarmed(const smlane_job *job) {
     if (!job)
         return "the job is NULL";
-    return job->armed ? NULL : job->why_unarmed;
+    return job->armed ? nullptr : job->why_unarmed;
 }
 
 void smlane_job_counts(const smlane_job *job, uint64_t *fires, uint64_t *armed_fires) {

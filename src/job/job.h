@@ -17,7 +17,7 @@ typedef struct sml_job_memory {
     struct sml_job_page {
         smlane_wire_mailbox mailbox;
         smlane_port port;
-    } * page;
+    } *page;
 } sml_job_memory;
 
 typedef enum sml_job_stage { SML_JOB_EMPTY, SML_JOB_RECORDING, SML_JOB_READY } sml_job_stage;

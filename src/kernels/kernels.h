@@ -47,7 +47,7 @@ typedef struct sml_inline_work {
 } sml_inline_work;
 
 #ifndef __CUDACC__
-extern const unsigned long long sml_kernels_fatbin[], sml_gates_fatbin[], sml_services_fatbin[];
+extern const unsigned char sml_kernels_fatbin[], sml_gates_fatbin[], sml_services_fatbin[];
 #endif
 
 #endif

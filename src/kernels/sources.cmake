@@ -3,14 +3,13 @@
 function(smlane_embed_fatbin target symbol source)
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.fatbin)
   add_custom_command(OUTPUT ${fatbin}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -arch=all --threads 0 -std=c++17
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -arch=all --threads 0 -std=c++${CMAKE_CUDA_STANDARD}
             $<$<BOOL:${SMLANE_WERROR}>:--Werror=all-warnings>
             -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${source} -o ${fatbin}
     DEPENDS ${source} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM)
-  add_custom_command(OUTPUT ${fatbin}.c
-    COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --padd 0,0,0,0,0,0,0,0
-            --name ${symbol} ${fatbin} > ${fatbin}.c
-    DEPENDS ${fatbin} VERBATIM)
+  file(CONFIGURE OUTPUT ${fatbin}.c
+    CONTENT "alignas(16) const unsigned char ${symbol}[] = {\n#embed \"${symbol}.fatbin\"\n};\n")
+  set_source_files_properties(${fatbin}.c PROPERTIES OBJECT_DEPENDS ${fatbin})
   target_sources(${target} PRIVATE ${fatbin}.c)
 endfunction()
 

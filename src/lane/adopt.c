@@ -5,7 +5,7 @@
 #include "lane/gpu.h"
 #include "lane/queues.h"
 
-#define PROBE_TIMEOUT_NS (10 * SML_SECOND)
+constexpr uint64_t PROBE_TIMEOUT_NS = 10 * SML_SECOND;
 
 static smlane_status locate(CUgreenCtx green, CUdevice *device, unsigned *sms) {
     CUcontext context;

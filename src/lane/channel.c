@@ -115,7 +115,7 @@ smlane_status sml_channel_probe(sml_channel *channel, const sml_device *device, 
     void *arguments[] = {(void *)&marks, &channel->probes, &stay_ns};
     channel->probes++;
     return SML_CU(LaunchKernel, (CUfunction)device->kernels.probe, blocks, 1, 1, threads, 1, 1, 0,
-                  channel->stream, arguments, NULL);
+                  channel->stream, arguments, nullptr);
 }
 
 smlane_status sml_channel_precede(const sml_channel *channel, CUstream stream) {

@@ -28,7 +28,7 @@ static smlane_status refuse_if_held(const sml_device *device, DIR *descriptors, 
             memcmp(target, wanted, (size_t)length) != 0)
             continue;
         char holder[SML_ERROR_BYTES / 2] = "";
-        if (pread((int)strtol(entry->d_name, NULL, 10), holder, sizeof holder - 1, 0) > 0)
+        if (pread((int)strtol(entry->d_name, nullptr, 10), holder, sizeof holder - 1, 0) > 0)
             return sml_fail(SMLANE_BUSY,
                             "device %d is already divided by %s. Use that handle, or "
                             "close it first",

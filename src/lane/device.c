@@ -40,7 +40,7 @@ static smlane_status load_kernels(CUlibrary library, sml_module module, sml_kern
 static smlane_status load_module(sml_device *device, sml_module module) {
     const void *images[SML_MODULES] = {sml_kernels_fatbin, sml_gates_fatbin, sml_services_fatbin};
     CUlibrary library;
-    SML_TRY_CU(LibraryLoadData, &library, images[module], NULL, NULL, 0, NULL, NULL, 0);
+    SML_TRY_CU(LibraryLoadData, &library, images[module], nullptr, nullptr, 0, nullptr, nullptr, 0);
     const smlane_status status = load_kernels(library, module, &device->kernels);
     if (status)
         (void)sml_cu.LibraryUnload(library);
@@ -93,7 +93,7 @@ static smlane_status count_clusters(sml_device *device) {
     SML_TRY_CU(KernelSetAttribute, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1,
                device->kernels.probe, device->handle);
     for (unsigned i = 0; i < 4; i++)
-        SML_TRY(sml_device_clusters(device, NULL, 2U << i, &device->description.clusters[i]));
+        SML_TRY(sml_device_clusters(device, nullptr, 2U << i, &device->description.clusters[i]));
     return SMLANE_OK;
 }
 
@@ -113,7 +113,7 @@ static smlane_status describe(sml_device *device) {
     CUdevResource all = {0};
     *description = SMLANE_DEVICE(.driver = (unsigned)sml_cu.version);
     description->structured_split = description->balanced_queues =
-        sml_cu.DevSmResourceSplit != NULL;
+        sml_cu.DevSmResourceSplit != nullptr;
     SML_TRY_CU(DeviceGetName, description->name, sizeof description->name, device->handle);
     SML_TRY(read_uuid(device));
     SML_TRY(attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &description->major));

@@ -217,11 +217,11 @@ static bool may_balance(const sml_device *device, const smlane_plan *plan) {
 }
 
 smlane_status sml_divide(sml_device *device, const smlane_plan *plan, sml_partition **partitions) {
-    sml_division *division = NULL;
+    sml_division *division = nullptr;
     if (may_balance(device, plan))
         SML_TRY(find_or_create(device, plan->pieces, plan->count, plan, &division));
     if (!division)
-        SML_TRY(find_or_create(device, plan->pieces, plan->count, NULL, &division));
+        SML_TRY(find_or_create(device, plan->pieces, plan->count, nullptr, &division));
     for (size_t i = 0; i < plan->count; i++)
         partitions[plan->pieces[i].lane] = division->partitions[i];
     return SMLANE_OK;
@@ -229,8 +229,8 @@ smlane_status sml_divide(sml_device *device, const smlane_plan *plan, sml_partit
 
 smlane_status sml_divide_for_last(sml_device *device, const sml_piece *pieces, size_t count,
                                   sml_partition **partition) {
-    sml_division *division = NULL;
-    SML_TRY(find_or_create(device, pieces, count, NULL, &division));
+    sml_division *division = nullptr;
+    SML_TRY(find_or_create(device, pieces, count, nullptr, &division));
     *partition = division->partitions[count - 1];
     return SMLANE_OK;
 }
@@ -241,7 +241,7 @@ smlane_status sml_divisions_destroy(sml_device *device) {
     for (sml_division *division; (division = device->divisions); destroy(division))
         device->divisions = division->next;
     sml_partition_destroy(device->whole);
-    device->whole = NULL;
+    device->whole = nullptr;
     device->queues_given_out = false;
     return entered ? entered : sml_scope_leave(&scope, SMLANE_OK);
 }

@@ -23,7 +23,7 @@ static smlane_status find_partitions(smlane_gpu *gpu, CUgreenCtx const *adopted)
     sml_partition *partitions[SMLANE_MAX_LANES] = {0};
     const bool shared = gpu->plan->lanes[0].shared;
     if (!gpu->device->whole)
-        SML_TRY(sml_partition_create(gpu->device, NULL, &gpu->device->whole));
+        SML_TRY(sml_partition_create(gpu->device, nullptr, &gpu->device->whole));
     if (!adopted)
         SML_TRY(shared ? forbid_resets(gpu->device)
                        : sml_divide(gpu->device, gpu->plan, partitions));
@@ -88,7 +88,7 @@ smlane_status sml_gpu_open(sml_device *device, smlane_plan *plan, const char *ho
     *made = (smlane_gpu){.device = device,
                          .plan = plan,
                          .claim = -1,
-                         .adopted = adopted != NULL,
+                         .adopted = adopted != nullptr,
                          .resize_lock = PTHREAD_MUTEX_INITIALIZER,
                          .traits.lock = PTHREAD_MUTEX_INITIALIZER,
                          .job_memory_lock = PTHREAD_MUTEX_INITIALIZER};
@@ -114,7 +114,7 @@ smlane_status smlane_open(int device, const char *layout, smlane_gpu **gpu) {
     SML_TRY(sml_device_get(device, &ours));
     SML_TRY(sml_queues_confirm(ours));
     SML_TRY(smlane_plan_create(&ours->description, layout, &plan));
-    return sml_gpu_open(ours, plan, layout, NULL, gpu);
+    return sml_gpu_open(ours, plan, layout, nullptr, gpu);
 }
 
 smlane_status smlane_open_specs(int device, const smlane_spec *specs, size_t count,
@@ -172,14 +172,14 @@ int smlane_gpu_device(const smlane_gpu *gpu) {
 }
 
 const smlane_plan *smlane_gpu_plan(const smlane_gpu *gpu) {
-    return gpu ? gpu->plan : NULL;
+    return gpu ? gpu->plan : nullptr;
 }
 
 smlane_lane *smlane_find(smlane_gpu *gpu, const char *name) {
     char known[SML_ERROR_BYTES / 2] = "";
     if (!gpu || !name) {
         sml_describe("smlane_find: `%s` is NULL", gpu ? "name" : "gpu");
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < gpu->plan->count; i++)
         if (strcmp(gpu->plan->lanes[i].name, name) == 0)
@@ -188,7 +188,7 @@ smlane_lane *smlane_find(smlane_gpu *gpu, const char *name) {
         used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
                                  gpu->plan->lanes[i].name);
     sml_describe("there is no lane \"%.100s\": the layout has %s", name, known);
-    return NULL;
+    return nullptr;
 }
 
 smlane_lane *smlane_lane_at(smlane_gpu *gpu, size_t index) {
@@ -196,9 +196,9 @@ smlane_lane *smlane_lane_at(smlane_gpu *gpu, size_t index) {
         return &gpu->lanes[index];
     sml_describe("there is no lane %zu: the layout has %zu, counted from 0", index,
                  gpu ? gpu->plan->count : 0);
-    return NULL;
+    return nullptr;
 }
 
 smlane_lane *smlane_whole(smlane_gpu *gpu) {
-    return gpu ? &gpu->lanes[gpu->plan->count] : NULL;
+    return gpu ? &gpu->lanes[gpu->plan->count] : nullptr;
 }

@@ -52,7 +52,7 @@ static void *keep(void *argument) {
         (void)pthread_cond_clockwait(&keeper->changed, &keeper->lock, CLOCK_MONOTONIC, &next);
     }
     pthread_mutex_unlock(&keeper->lock);
-    return NULL;
+    return nullptr;
 }
 
 static smlane_status start(sml_keeper *keeper) {
@@ -62,8 +62,8 @@ static smlane_status start(sml_keeper *keeper) {
     (void)pthread_once(&once, watch_exit);
     (void)sigfillset(&all); /* the program's signals belong to its own threads */
     (void)pthread_sigmask(SIG_SETMASK, &all, &callers);
-    const int error = pthread_create(&keeper->thread, NULL, keep, keeper);
-    (void)pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    const int error = pthread_create(&keeper->thread, nullptr, keep, keeper);
+    (void)pthread_sigmask(SIG_SETMASK, &callers, nullptr);
     if (error)
         return sml_fail(SMLANE_NO_RESOURCES, "cannot start the thread for jobs and descriptors: %s",
                         strerror(error));
@@ -103,5 +103,5 @@ void sml_keeper_stop(sml_keeper *keeper) {
     pthread_cond_signal(&keeper->changed);
     pthread_mutex_unlock(&keeper->lock);
     if (was_running)
-        (void)pthread_join(keeper->thread, NULL);
+        (void)pthread_join(keeper->thread, nullptr);
 }

@@ -27,7 +27,7 @@ typedef struct sml_keeper {
 } sml_keeper;
 
 #define SML_KEEPER_INITIALIZER                                                                     \
-    { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER }
+    {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}
 
 smlane_status sml_keeper_add(sml_keeper *keeper, sml_chore *chore);
 /* Once this returns, the keeper no longer touches the chore. It need not have been added. */

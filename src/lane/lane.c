@@ -83,19 +83,19 @@ smlane_status sml_lane_leave(smlane_lane *lane, sml_scope *scope, smlane_status 
 }
 
 const smlane_grant *smlane_lane_grant(const smlane_lane *lane) {
-    return lane ? lane->grant : NULL;
+    return lane ? lane->grant : nullptr;
 }
 
 CUgreenCtx smlane_green_context(const smlane_lane *lane) {
     if (lane)
         sml_lane_pin(lane, "it has given out its green context");
-    return lane ? lane->partition->green : NULL;
+    return lane ? lane->partition->green : nullptr;
 }
 
 CUstream smlane_stream(const smlane_lane *lane) {
     if (lane)
         sml_lane_pin(lane, SML_GAVE_A_STREAM);
-    return lane ? sml_main_stream(lane) : NULL;
+    return lane ? sml_main_stream(lane) : nullptr;
 }
 
 smlane_status sml_lane_take_channel(smlane_lane *lane, sml_channel **channel) {
@@ -142,7 +142,7 @@ sml_channel *sml_lane_channel_of(const smlane_lane *lane, CUstream stream) {
         if (!stream || lane->channels[i]->stream == stream)
             return lane->channels[i];
     sml_channel *of_step = lane->step_channel;
-    return of_step && of_step->stream == stream ? of_step : NULL;
+    return of_step && of_step->stream == stream ? of_step : nullptr;
 }
 
 smlane_status sml_lane_find_channel(const smlane_lane *lane, CUstream stream,

@@ -116,7 +116,7 @@ smlane_status sml_lane_probe(smlane_lane *lane, unsigned sms, unsigned *ids, siz
 void sml_lane_stay(smlane_lane *lane);
 smlane_status sml_lane_let_go(smlane_lane *lane, smlane_status status);
 /* The calls and steps that this thread is in, and that a resize waits for. */
-extern _Thread_local unsigned sml_thread_stays;
+extern thread_local unsigned sml_thread_stays;
 void sml_yield_to_resize(const atomic_bool *holds_back);
 /* The program now holds something that runs on the lane's present SMs for good. */
 void sml_lane_pin(const smlane_lane *lane, const char *reason);

@@ -29,7 +29,7 @@ static void name(const smlane_lane *lane, const sml_partition *home, CUstream st
 
 void sml_name_home(const smlane_lane *lane, const sml_partition *partition, CUstream stream,
                    const char *role) {
-    name(lane, partition, stream, role, partition->green != NULL);
+    name(lane, partition, stream, role, partition->green != nullptr);
 }
 
 void sml_name_stream(const smlane_lane *lane, CUstream stream, const char *role) {

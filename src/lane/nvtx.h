@@ -23,7 +23,7 @@ void sml_name_job(const smlane_lane *lane, CUstream stream, char label[SML_LABEL
 void sml_name_stand_in(CUstream stream, const char *role);
 
 static inline bool sml_is_profiled(void) {
-    return atomic_load_explicit(&sml_nvtx_domain, memory_order_relaxed) != NULL;
+    return atomic_load_explicit(&sml_nvtx_domain, memory_order_relaxed) != nullptr;
 }
 
 /* Only where sml_is_profiled(). */

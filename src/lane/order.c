@@ -27,7 +27,7 @@ smlane_status sml_lane_precede_channel(smlane_lane *lane, sml_channel *later) {
 
 static smlane_status precede_any(smlane_lane *lane, CUstream stream) {
     const smlane_gpu *gpu = lane->gpu;
-    sml_channel *channel = NULL;
+    sml_channel *channel = nullptr;
     for (size_t i = 0; stream != lane->default_proxy && !channel && i <= gpu->plan->count; i++)
         channel = sml_lane_channel_of(&gpu->lanes[i], stream);
     return channel ? sml_lane_precede_channel(lane, channel) : sml_lane_precede(lane, stream);

@@ -54,7 +54,7 @@ static smlane_status launch_first(sml_device *device) {
     SML_TRY(sml_device_load(device, SML_SERVICES));
     SML_TRY_CU(StreamCreateWithPriority, &stream, CU_STREAM_NON_BLOCKING, device->highest_priority);
     smlane_status status = SML_CU(LaunchKernel, (CUfunction)device->kernels.use_services, 1, 1, 1,
-                                  1, 1, 1, 0, stream, (void *[]){&never}, NULL);
+                                  1, 1, 1, 0, stream, (void *[]){&never}, nullptr);
     if (!status)
         status = SML_CU(StreamSynchronize, stream);
     (void)sml_cu.StreamDestroy(stream);

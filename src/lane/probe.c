@@ -40,7 +40,7 @@ smlane_status sml_lane_probe(smlane_lane *lane, unsigned sms, unsigned *ids, siz
                              size_t *count, uint64_t timeout_ns) {
     sml_scope scope;
     sml_ticket ticket = {0};
-    const uint32_t *marks = NULL;
+    const uint32_t *marks = nullptr;
     uint32_t mark = 0;
     sml_wait wait = sml_wait_from_now(timeout_ns);
     SML_TRY(sml_lane_enter(lane, &scope));

@@ -6,8 +6,8 @@
 #include "lane/channel.h"
 
 /* The first is enough to submit to every stream, unless this thread or the GPU is taken away. */
-#define FIRST_BLOCK_NS (2 * SML_MS)
-#define LAST_BLOCK_NS (32 * SML_MS)
+constexpr uint64_t FIRST_BLOCK_NS = 2 * SML_MS;
+constexpr uint64_t LAST_BLOCK_NS = 32 * SML_MS;
 
 typedef struct blocked {
     sml_partition *partition;
@@ -116,7 +116,7 @@ smlane_status sml_queues_stated(const sml_device *device, unsigned *count) {
 static smlane_status measure(sml_device *device, unsigned *count) {
     trial self = {0};
     sml_partition *whole;
-    SML_TRY(sml_partition_create(device, NULL, &whole));
+    SML_TRY(sml_partition_create(device, nullptr, &whole));
     const smlane_status status =
         run_and_end(&self, add_streams(&self, whole, SMLANE_PRIORITY_NORMAL, *count));
     sml_partition_destroy(whole);

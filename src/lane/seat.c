@@ -4,9 +4,9 @@
 #include "lane/lane.h"
 #include "lane/nvtx.h"
 
-#define RETRY_NS (20 * SML_US)
+constexpr uint64_t RETRY_NS = 20 * SML_US;
 
-_Thread_local unsigned sml_thread_stays;
+thread_local unsigned sml_thread_stays;
 
 smlane_status sml_lane_seat(smlane_lane *lane, sml_partition *partition, sml_seat **seat) {
     sml_seat *found = lane->other_seats;
@@ -15,7 +15,7 @@ smlane_status sml_lane_seat(smlane_lane *lane, sml_partition *partition, sml_sea
     if (!found) {
         if (!(found = malloc(sizeof *found)))
             return sml_out_of_memory();
-        *found = (sml_seat){lane->other_seats, partition, NULL};
+        *found = (sml_seat){lane->other_seats, partition, nullptr};
         const smlane_status status =
             sml_channel_take(partition, lane->grant->priority, &found->channel);
         if (status) {

@@ -7,7 +7,7 @@ enum { MOST_BLOCK_DEPTH = 64, MOST_GRID_HEIGHT = 65535 };
 
 static unsigned largest_block(const sml_launch *launch) {
     unsigned threads = sml_model_most_threads(&launch->model);
-    while (threads && !sml_model_blocks(&launch->model, threads, 0, NULL))
+    while (threads && !sml_model_blocks(&launch->model, threads, 0, nullptr))
         threads = (threads - 1) / SML_WARP_THREADS * SML_WARP_THREADS;
     return threads;
 }
@@ -16,7 +16,7 @@ static smlane_status check_smem(const sml_launch *launch) {
     const smlane_kernel *kernel = launch->model.kernel;
     const size_t asked = launch->shape.dynamic_smem;
     const size_t most = sml_model_most_smem(&launch->model);
-    if (!sml_model_blocks(&launch->model, 1, 0, NULL))
+    if (!sml_model_blocks(&launch->model, 1, 0, nullptr))
         return sml_fail(SMLANE_UNSUPPORTED,
                         "the kernel's %zu bytes of static shared memory are more than a block of "
                         "sm_%u%u can have",

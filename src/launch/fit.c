@@ -47,7 +47,7 @@ smlane_status sml_launch_read(const smlane_kernel *kernel, const smlane_shape *s
 }
 
 unsigned sml_launch_per_sm(const sml_launch *launch) {
-    return sml_model_blocks(&launch->model, launch->threads, launch->shape.dynamic_smem, NULL);
+    return sml_model_blocks(&launch->model, launch->threads, launch->shape.dynamic_smem, nullptr);
 }
 
 static unsigned allowed_cluster(const smlane_kernel *kernel) {
@@ -142,7 +142,7 @@ static smlane_status work_out(const smlane_kernel *kernel, const smlane_shape *s
 }
 
 static const void *place_of(const smlane_kernel *kernel) {
-    return kernel->size == sizeof *kernel && kernel->lane ? kernel->lane->partition : NULL;
+    return kernel->size == sizeof *kernel && kernel->lane ? kernel->lane->partition : nullptr;
 }
 
 smlane_status smlane_occupancy(const smlane_kernel *kernel, const smlane_shape *shape,
@@ -155,7 +155,7 @@ smlane_status smlane_occupancy(const smlane_kernel *kernel, const smlane_shape *
     const bool clustered =
         shape->cluster[0] || shape->cluster[1] || shape->cluster[2] || kernel->cluster[0];
     const sml_question question = {SML_ASKS_FIT, kernel, shape,
-                                   clustered ? place_of(kernel) : NULL};
+                                   clustered ? place_of(kernel) : nullptr};
     if (sml_recall(&question, fit, sizeof *fit))
         return SMLANE_OK;
     SML_TRY(work_out(kernel, shape, fit));

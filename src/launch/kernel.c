@@ -43,8 +43,8 @@ typedef struct probe {
 } probe;
 
 static bool explains(const sml_model *model, const probe probes[2]) {
-    return sml_model_blocks(model, 1, probes[0].smem, NULL) == (unsigned)probes[0].blocks &&
-           sml_model_blocks(model, 1, probes[1].smem, NULL) == (unsigned)probes[1].blocks;
+    return sml_model_blocks(model, 1, probes[0].smem, nullptr) == (unsigned)probes[0].blocks &&
+           sml_model_blocks(model, 1, probes[1].smem, nullptr) == (unsigned)probes[1].blocks;
 }
 
 /* No attribute gives a kernel's barriers or its cache preference, so they are worked out from the
@@ -101,12 +101,12 @@ smlane_status smlane_read_kernel(smlane_lane *lane, CUkernel handle, smlane_kern
         return sml_fail(SMLANE_BAD_ARGUMENT,
                         "there is no kernel to read: give a __global__ function that was compiled "
                         "for this GPU, or its CUkernel");
-    return read_live(lane, handle, NULL, kernel);
+    return read_live(lane, handle, nullptr, kernel);
 }
 
 smlane_status smlane_read_function(smlane_lane *lane, CUfunction function, smlane_kernel *kernel) {
     SML_NEED(function);
-    return read_live(lane, NULL, function, kernel);
+    return read_live(lane, nullptr, function, kernel);
 }
 
 static CUlaunchConfig configure(const smlane_shape *shape, CUstream stream, bool clustered,
@@ -164,7 +164,7 @@ static smlane_status launch_checked(const sml_launch *launch, const smlane_shape
     if (launch->shape.cooperative || smlane_check_launch(kernel, asked) != SMLANE_OK)
         SML_TRY(check_afresh(kernel, asked));
     const CUlaunchConfig config = configure(&launch->shape, stream, launch->cluster, attributes);
-    const CUresult result = sml_cu.LaunchKernelEx(&config, kernel->function, arguments, NULL);
+    const CUresult result = sml_cu.LaunchKernelEx(&config, kernel->function, arguments, nullptr);
     if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_CLUSTER_SIZE)
         SML_TRY(check_afresh(kernel, asked));
     return sml_check(result, "cuLaunchKernelEx");

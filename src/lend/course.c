@@ -7,8 +7,8 @@
 #include "lend/lend.h"
 
 /* A reclaim waits for two of these, and each costs the borrower a few microseconds. */
-#define PIECE_NS (300 * SML_US)
-#define TIMING_PATIENCE_NS SML_SECOND
+constexpr uint64_t PIECE_NS = 300 * SML_US;
+constexpr uint64_t TIMING_PATIENCE_NS = SML_SECOND;
 
 typedef struct part {
     sml_lengths lengths;
@@ -32,8 +32,8 @@ typedef struct timing {
 } timing;
 
 smlane_status sml_course_create(smlane_lane *lane, CUgraph graph, sml_course **course) {
-    CUgraph copy = NULL;
-    *course = NULL;
+    CUgraph copy = nullptr;
+    *course = nullptr;
     if (lane->borrower)
         SML_TRY(sml_graph_copy_if_possible(graph, &copy));
     if (!copy)
@@ -114,8 +114,8 @@ static smlane_status add_stamp(const sml_borrower *borrower, timing *run, CUgrap
     const sml_small_kernel kernel = {borrower->lane->gpu->device->kernels.stamp,
                                      borrower->lane->partition->context, 1,
                                      (void *[]){(void *)&stamp, &run->number}};
-    SML_TRY(sml_graph_add_kernel(run->binding.graph, &kernel, &after, NULL, 1, &node));
-    return SML_CU(GraphAddDependencies, run->binding.graph, &node, &before, NULL, 1);
+    SML_TRY(sml_graph_add_kernel(run->binding.graph, &kernel, &after, nullptr, 1, &node));
+    return SML_CU(GraphAddDependencies, run->binding.graph, &node, &before, nullptr, 1);
 }
 
 static smlane_status add_stamps(const sml_borrower *borrower, timing *run,
@@ -187,19 +187,19 @@ static smlane_status run_timed(sml_course *self, timing *run, bool *launched) {
     run->number = ++borrower->timed_runs;
     SML_TRY(prepare_timing(self, run));
     uint64_t *last = &borrower->stamps->cuts[run->count];
-    SML_TRY(sml_piece_begin(borrower, NULL, &stream));
+    SML_TRY(sml_piece_begin(borrower, nullptr, &stream));
     SML_TRY(sml_launch_stamp(borrower, stream, borrower->stamps->cuts, run->number));
     SML_TRY(sml_channel_launch(borrower->widths[borrower->width].channel, run->binding.executable));
     *launched = true;
     SML_TRY(sml_launch_stamp(borrower, stream, last, run->number));
-    SML_TRY(sml_piece_end(borrower, NULL));
+    SML_TRY(sml_piece_end(borrower, nullptr));
     /* The run is under way, so a failure from here on only leaves the graph uncut. */
     if (await_stamps(borrower, run) || plan_parts(self, run)) {
         drop_parts(self);
         return SMLANE_OK;
     }
     (void)sml_cu.GraphDestroy(self->source);
-    self->source = NULL;
+    self->source = nullptr;
     return SMLANE_OK;
 }
 
@@ -242,7 +242,7 @@ void sml_course_destroy(sml_course *self) {
         return;
     const bool locked = pthread_mutex_lock(&self->borrower->turn) == 0; /* or this thread has it */
     for (size_t i = 0; i < SML_PIECES_AHEAD; i++)
-        self->borrower->records[i].lengths = NULL;
+        self->borrower->records[i].lengths = nullptr;
     if (locked)
         pthread_mutex_unlock(&self->borrower->turn);
     drop_parts(self);

@@ -5,13 +5,13 @@
 #include "lend/lend.h"
 #include "wait/sleep.h"
 
-#define PATIENCE_NS (50 * SML_MS) /* past its expected end, a piece counts as stuck */
-#define LAUNCH_NS (4 * SML_US)
-#define SHORTEST_NAP_NS (10 * SML_US)
+constexpr uint64_t PATIENCE_NS = 50 * SML_MS; /* past its expected end, a piece counts as stuck */
+constexpr uint64_t LAUNCH_NS = 4 * SML_US;
+constexpr uint64_t SHORTEST_NAP_NS = 10 * SML_US;
 enum { DRIFT_SHIFT = 13 }; /* the two clocks part by less than 1 in 8,192 */
 
 static sml_ticket ticket_of(const sml_borrower *self, uint32_t number) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the number is a stamp's first half");
+    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the number is a stamp's first half");
     return (sml_ticket){(const uint32_t *)&self->stamps->piece_ends[number % SML_PIECES_AHEAD],
                         number};
 }
@@ -194,7 +194,7 @@ static void note_loan(sml_borrower *self, sml_ticket until) {
 smlane_status sml_launch_stamp(const sml_borrower *self, CUstream stream, uint64_t *stamp,
                                uint32_t number) {
     return SML_CU(LaunchKernel, (CUfunction)self->lane->gpu->device->kernels.stamp, 1, 1, 1, 1, 1,
-                  1, 0, stream, (void *[]){(void *)&stamp, &number}, NULL);
+                  1, 0, stream, (void *[]){(void *)&stamp, &number}, nullptr);
 }
 
 smlane_status sml_piece_end(sml_borrower *self, sml_lengths *lengths) {

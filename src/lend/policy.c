@@ -1,13 +1,14 @@
 #include "lend/policy.h"
 
-#define LONGEST_GRACE_NS (2 * SML_MS)
-#define EARLY_NS (200 * SML_US) /* a request this close to its announcement is that one */
-#define MARGIN_NS (15 * SML_US) /* for a launch, and the error of the clocks */
-#define LEAD_NS (100 * SML_US)  /* to wake and submit before the GPU runs dry */
-#define SETTLE_NS (60 * SML_US) /* after which a lane that is not idle has other work */
-#define WORTH_IDLING_NS (200 * SML_US)
-#define LOOK_NS (25 * SML_US)
-#define LONGEST_WAIT_NS (400 * SML_US)
+constexpr uint64_t LONGEST_GRACE_NS = 2 * SML_MS;
+constexpr uint64_t EARLY_NS =
+    200 * SML_US; /* a request this close to its announcement is that one */
+constexpr uint64_t MARGIN_NS = 15 * SML_US; /* for a launch, and the error of the clocks */
+constexpr uint64_t LEAD_NS = 100 * SML_US;  /* to wake and submit before the GPU runs dry */
+constexpr uint64_t SETTLE_NS = 60 * SML_US; /* after which a lane that is not idle has other work */
+constexpr uint64_t WORTH_IDLING_NS = 200 * SML_US;
+constexpr uint64_t LOOK_NS = 25 * SML_US;
+constexpr uint64_t LONGEST_WAIT_NS = 400 * SML_US;
 
 static uint64_t grace_of(const sml_schedule *schedule) {
     return schedule->period_ns ? sml_earlier(schedule->period_ns / 2, LONGEST_GRACE_NS)

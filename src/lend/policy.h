@@ -2,7 +2,6 @@
 #ifndef SML_POLICY_H
 #define SML_POLICY_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

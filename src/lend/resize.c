@@ -7,9 +7,9 @@
 #include "job/job.h"
 #include "lane/division.h"
 
-#define STEP_PATIENCE_NS SML_SECOND
-#define SPELL_NS (10 * SML_MS)
-#define RETRY_NS (20 * SML_US)
+constexpr uint64_t STEP_PATIENCE_NS = SML_SECOND;
+constexpr uint64_t SPELL_NS = 10 * SML_MS;
+constexpr uint64_t RETRY_NS = 20 * SML_US;
 
 typedef struct change {
     smlane_lane *lane;

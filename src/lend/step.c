@@ -17,7 +17,7 @@ static smlane_status begin(sml_borrower *borrower, unsigned flags, CUstream *str
     SML_TRY(sml_turn_begin(borrower));
     borrower->step_keeps_width = flags & SMLANE_KEEP_WIDTH;
     const smlane_status status = sml_piece_begin(
-        borrower, borrower->step_keeps_width ? NULL : &borrower->step_lengths, stream);
+        borrower, borrower->step_keeps_width ? nullptr : &borrower->step_lengths, stream);
     if (status)
         return sml_turn_end(borrower, status);
     borrower->lane->step_channel = borrower->widths[borrower->width].channel;
@@ -64,10 +64,10 @@ static smlane_status end(sml_borrower *borrower) {
         pthread_mutex_unlock(&borrower->turn);
     if (taken != EDEADLK)
         return refuse_end(borrower->lane);
-    borrower->lane->step_channel = NULL;
+    borrower->lane->step_channel = nullptr;
     return sml_turn_end(
         borrower,
-        sml_piece_end(borrower, borrower->step_keeps_width ? NULL : &borrower->step_lengths));
+        sml_piece_end(borrower, borrower->step_keeps_width ? nullptr : &borrower->step_lengths));
 }
 
 smlane_status smlane_step_end(smlane_lane *lane) {

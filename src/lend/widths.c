@@ -184,11 +184,11 @@ smlane_status sml_lending_start(smlane_gpu *gpu) {
                             gpu->lanes[i].grant->name);
         if (lends_some(&gpu->lanes[i]))
             SML_TRY(start_lender(&gpu->lanes[i]));
-        lenders += gpu->lanes[i].lender != NULL;
+        lenders += gpu->lanes[i].lender != nullptr;
     }
     for (size_t place = 0; place < count && lenders; place++) {
         const smlane_lane *lane = lane_at(gpu, place);
-        if (lane->grant->borrows && lenders > (lane->lender != NULL))
+        if (lane->grant->borrows && lenders > (lane->lender != nullptr))
             SML_TRY(start_borrower(gpu, place, borrowers++));
     }
     return SMLANE_OK;

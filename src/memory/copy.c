@@ -70,7 +70,7 @@ smlane_status sml_copy_launch(const smlane_lane *lane, CUstream stream, sml_copy
     void *arguments[] = {&copy.to, &copy.from, &copy.bytes, &copy.receipt};
     return SML_CU(LaunchKernel, (CUfunction)lane->gpu->device->kernels.copy,
                   sml_copy_blocks(lane, &copy), 1, 1, SML_COPY_THREADS, 1, 1, 0, stream, arguments,
-                  NULL);
+                  nullptr);
 }
 
 static smlane_status route(smlane_lane *lane, CUstream stream, void *to, const void *from,
@@ -94,8 +94,8 @@ static smlane_status route(smlane_lane *lane, CUstream stream, void *to, const v
                         "pin the memory, or end the capture first");
     const sml_staged_copy copy = {lane,
                                   stream,
-                                  target.type ? NULL : to,
-                                  source.type ? NULL : from,
+                                  target.type ? nullptr : to,
+                                  source.type ? nullptr : from,
                                   target.type ? target.address : source.address,
                                   bytes};
     return sml_copy_staged(&copy, timeout_ns);

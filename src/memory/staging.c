@@ -10,7 +10,7 @@ typedef struct sml_slot {
     uint32_t receipts[SML_COPY_BUS_BLOCKS];
     uint32_t uses, blocks; /* this and the next are of the last use */
     CUstream stream;
-    _Alignas(LINE_BYTES) char data[PIECE_BYTES + SML_COPY_WORD];
+    alignas(LINE_BYTES) char data[PIECE_BYTES + SML_COPY_WORD];
 } slot;
 
 typedef struct transfer {

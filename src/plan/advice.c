@@ -64,7 +64,7 @@ static bool advise_size(adviser *a, size_t index) {
 
 static bool advise_setting(adviser *a, size_t index, sml_key_id id, unsigned value) {
     sml_request lane = a->layout->lanes[index];
-    lane.settings[id] = (sml_setting){true, value, NULL};
+    lane.settings[id] = (sml_setting){true, value, nullptr};
     const bool fitted = fits_with(a, index, &lane);
     if (fitted)
         sml_write(next_advice(a), "`%s=%u` on `%s`", sml_keys[id].name, value, lane.name);

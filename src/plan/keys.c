@@ -7,13 +7,13 @@
 #define DIGITS_OF(macro) QUOTED(macro)
 #define ANY_DURATION                                                                               \
     SML_DURATION, .range = "a time with its unit, such as 10ms or 250us, from 1ns to 3600s",       \
-                  .least = 1, .most = 3600 * SML_BILLION
+        .least = 1, .most = 3600 * SML_BILLION
 
 /* In the order of their enums. */
-static const char *const priorities[] = {"low", "normal", "high", NULL};
+static const char *const priorities[] = {"low", "normal", "high", nullptr};
 static const char *const wait_modes[] = {"adaptive", "spin", "yield", "block",
-                                         "poll",     "auto", NULL};
-static const char *const answers[] = {"no", "yes", NULL};
+                                         "poll",     "auto", nullptr};
+static const char *const answers[] = {"no", "yes", nullptr};
 
 const sml_key sml_keys[SML_KEY_COUNT] = {
     [SML_KEY_PRIORITY] = {"priority", "whose work starts first", SML_WORD, .words = priorities,

@@ -8,25 +8,25 @@ static const char name_characters[] =
 
 static smlane_status check_spelling(const sml_layout *layout, sml_span name) {
     if (!sml_span_length(name))
-        return sml_refuse(layout, NULL, name.start, "a lane has no name: write NAME=SIZE");
+        return sml_refuse(layout, nullptr, name.start, "a lane has no name: write NAME=SIZE");
     for (const char *at = name.start; at < name.end; at++)
         if (!strchr(name_characters, *at))
-            return sml_refuse(layout, NULL, at,
+            return sml_refuse(layout, nullptr, at,
                               "`%s` is not a name: use ASCII letters, digits, `_`, `-` and `.`",
                               SML_SHOWN(name));
     if (sml_span_length(name) > SMLANE_MAX_NAME)
-        return sml_refuse(layout, NULL, name.start, "the name `%s` is longer than %d characters",
+        return sml_refuse(layout, nullptr, name.start, "the name `%s` is longer than %d characters",
                           SML_SHOWN(name), SMLANE_MAX_NAME);
     return SMLANE_OK;
 }
 
 static smlane_status check_unreserved(const sml_layout *layout, sml_span name) {
     if (sml_span_is(name, SML_REST))
-        return sml_refuse(layout, NULL, name.start,
+        return sml_refuse(layout, nullptr, name.start,
                           "`%s` is a size, and cannot name a lane: write NAME=rest",
                           SML_SHOWN(name));
     if (sml_key_find(name) != SML_KEY_COUNT)
-        return sml_refuse(layout, NULL, name.start,
+        return sml_refuse(layout, nullptr, name.start,
                           "`%s` is a key, and cannot name a lane: a key follows its lane after a "
                           "colon, not a comma",
                           SML_SHOWN(name));
@@ -37,7 +37,7 @@ static smlane_status check_new(const sml_layout *layout, sml_span name) {
     const size_t length = sml_span_length(name);
     for (const sml_request *lane = layout->lanes; lane < layout->lanes + layout->count; lane++)
         if (strlen(lane->name) == length && memcmp(lane->name, name.start, length) == 0)
-            return sml_refuse(layout, NULL, name.start, "two lanes are named `%s`", lane->name);
+            return sml_refuse(layout, nullptr, name.start, "two lanes are named `%s`", lane->name);
     return SMLANE_OK;
 }
 
@@ -46,7 +46,7 @@ smlane_status sml_layout_add(sml_layout *layout, sml_span name, sml_request **la
     SML_TRY(check_unreserved(layout, name));
     SML_TRY(check_new(layout, name));
     if (layout->count == SMLANE_MAX_LANES)
-        return sml_refuse(layout, NULL, name.start,
+        return sml_refuse(layout, nullptr, name.start,
                           "`%s` is one lane too many: a layout has at most %d", SML_SHOWN(name),
                           SMLANE_MAX_LANES);
     sml_request *added = &layout->lanes[layout->count++];

@@ -81,8 +81,9 @@ void sml_key_explain(sml_writer *out, const sml_key *key);
 /* ---- Errors ---- */
 
 /* `lane` and `place` may be NULL. */
-void sml_describe_at(const sml_layout *layout, const sml_request *lane, const char *place,
-                     const char *format, ...) __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]] void sml_describe_at(const sml_layout *layout,
+                                                   const sml_request *lane, const char *place,
+                                                   const char *format, ...);
 #define sml_refuse(...) (sml_describe_at(__VA_ARGS__), SMLANE_BAD_LAYOUT)
 
 /* A short copy of the user's text that is safe to print, for the rest of the block. */

@@ -20,13 +20,14 @@ static slot *take_slot(const sml_question *question) {
     const smlane_kernel *kernel = question->kernel;
     const smlane_shape *shape = question->shape;
     if (kernel->size != sizeof *kernel || shape->size != sizeof *shape)
-        return NULL;
+        return nullptr;
     const uint64_t mixed = shape->block[0] + ((uint64_t)shape->grid[0] << 11) +
                            ((uint64_t)shape->cluster[0] << 16) + (shape->dynamic_smem << 21) +
                            ((uint64_t)(kernel->regs + kernel->sms * 256) << 40) +
                            ((uint64_t)question->query << 59) + (uintptr_t)kernel->function;
     slot *found = &slots[mixed * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS)];
-    return atomic_flag_test_and_set_explicit(&found->in_use, memory_order_acquire) ? NULL : found;
+    return atomic_flag_test_and_set_explicit(&found->in_use, memory_order_acquire) ? nullptr
+                                                                                   : found;
 }
 
 bool sml_recall(const sml_question *question, void *answer, size_t bytes) {

@@ -20,7 +20,7 @@ static void write_no_such_cluster(sml_writer *out, const smlane_device *device) 
 
 /* Sizes that add up as typed can overflow once rounded, which would puzzle without this. */
 static void write_growth(sml_writer *out, const smlane_device *device, const sml_layout *layout) {
-    const sml_request *grown = NULL, *rest = NULL;
+    const sml_request *grown = nullptr, *rest = nullptr;
     for (const sml_request *lane = layout->lanes; lane < layout->lanes + layout->count; lane++)
         if (lane->rest)
             rest = lane;

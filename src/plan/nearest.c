@@ -34,7 +34,7 @@ const char *sml_nearest(sml_span typed, const char *const *words) {
     char lowered[LONGEST_WORD + 1] = {0};
     for (size_t i = 0; i < least(sml_span_length(typed), LONGEST_WORD); i++)
         lowered[i] = sml_lower(typed.start[i]);
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t fewest = SIZE_MAX;
     for (; *words; words++) {
         if (strlen(*words) > LONGEST_WORD)

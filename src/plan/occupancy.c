@@ -108,9 +108,8 @@ static unsigned limit_of(int blocks) {
     return blocks == INT_MAX ? SMLANE_NO_LIMIT : (unsigned)blocks;
 }
 
-__attribute__((flatten)) unsigned sml_model_blocks(const sml_model *model, unsigned threads,
-                                                   size_t dynamic_smem,
-                                                   unsigned limits[SMLANE_LIMITS]) {
+[[gnu::flatten]] unsigned sml_model_blocks(const sml_model *model, unsigned threads,
+                                           size_t dynamic_smem, unsigned limits[SMLANE_LIMITS]) {
     const cudaOccResult found = ask_nvidia(model, threads, dynamic_smem);
     const unsigned measured =
         model->kernel->max_blocks ? model->kernel->max_blocks : SMLANE_NO_LIMIT;

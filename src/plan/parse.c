@@ -17,7 +17,7 @@ typedef struct parser {
 #define GUESS(typed, words) guess(&SML_WRITER(64), (typed), (words))
 
 static const char *guess(sml_writer *out, sml_span typed, const char *const *words) {
-    const char *nearest = words ? sml_nearest(typed, words) : NULL;
+    const char *nearest = words ? sml_nearest(typed, words) : nullptr;
     if (nearest)
         sml_write(out, " (did you mean `%s`?)", nearest);
     return out->text;
@@ -64,7 +64,7 @@ static smlane_status set_percent(const parser *p, sml_span size, sml_number numb
 }
 
 static smlane_status parse_size(parser *p) {
-    static const char *const words[] = {SML_REST, SML_SHARED, NULL};
+    static const char *const words[] = {SML_REST, SML_SHARED, nullptr};
     sml_span size, unit;
     sml_number number;
     SML_TRY(take_value(p, &size));
@@ -86,7 +86,7 @@ static smlane_status parse_size(parser *p) {
 }
 
 static smlane_status refuse_key(const parser *p, sml_span typed) {
-    const char *names[SML_KEY_COUNT + 1] = {NULL};
+    const char *names[SML_KEY_COUNT + 1] = {nullptr};
     for (sml_key_id id = 0; id < SML_KEY_COUNT; id++) {
         const sml_key *key = &sml_keys[id];
         uint64_t value;
@@ -131,7 +131,7 @@ static smlane_status parse_setting(parser *p) {
 }
 
 static smlane_status parse_lane(parser *p) {
-    p->lane = NULL;
+    p->lane = nullptr;
     if (*p->at == ',')
         return REFUSE(p, p->at, "a lane is empty: remove this comma, or put NAME=SIZE before it");
     SML_TRY(sml_layout_add(p->layout, take_token(p), &p->lane));
@@ -172,7 +172,7 @@ smlane_status sml_layout_parse(const char *text, sml_layout **layout) {
     /* Editors do not count the mark as a column. */
     const size_t mark = strlen(SML_BYTE_ORDER_MARK);
     parsed->text = strncmp(text, SML_BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
-    const smlane_status status = parse_lanes(&(parser){parsed, NULL, parsed->text});
+    const smlane_status status = parse_lanes(&(parser){parsed, nullptr, parsed->text});
     if (status == SMLANE_OK)
         *layout = parsed;
     else

@@ -24,7 +24,7 @@ smlane_status smlane_blocks_per_sm(const smlane_kernel *kernel, unsigned threads
         return sml_fail(SMLANE_BAD_ARGUMENT, "`flags` is 0 or SMLANE_NO_CACHING_OVERRIDE, not %u",
                         flags);
     SML_TRY(read_block(kernel, threads, &model));
-    *blocks = sml_model_blocks(&model, threads, dynamic_smem, NULL);
+    *blocks = sml_model_blocks(&model, threads, dynamic_smem, nullptr);
     return SMLANE_OK;
 }
 
@@ -35,11 +35,11 @@ smlane_status smlane_available_smem(const smlane_kernel *kernel, unsigned thread
     SML_NEED(kernel);
     SML_NEED(bytes);
     const sml_question question = {SML_ASKS_SMEM, kernel,
-                                   &SMLANE_SHAPE(.grid = {blocks}, .block = {threads}), NULL};
+                                   &SMLANE_SHAPE(.grid = {blocks}, .block = {threads}), nullptr};
     if (sml_recall(&question, bytes, sizeof *bytes))
         return SMLANE_OK;
     SML_TRY(read_block(kernel, threads, &model));
-    const unsigned most = sml_model_blocks(&model, threads, 0, NULL);
+    const unsigned most = sml_model_blocks(&model, threads, 0, nullptr);
     if (!blocks || blocks > most)
         return sml_fail(SMLANE_BAD_ARGUMENT,
                         "an SM holds up to %u blocks of %u threads of this kernel, even "
@@ -48,7 +48,7 @@ smlane_status smlane_available_smem(const smlane_kernel *kernel, unsigned thread
     size_t fits = 0;
     for (size_t too_much = sml_model_most_smem(&model) + 1; too_much - fits > 1;) {
         const size_t tried = fits + (too_much - fits) / 2;
-        *(sml_model_blocks(&model, threads, tried, NULL) >= blocks ? &fits : &too_much) = tried;
+        *(sml_model_blocks(&model, threads, tried, nullptr) >= blocks ? &fits : &too_much) = tried;
     }
     *bytes = fits;
     sml_remember(&question, bytes, sizeof *bytes);
@@ -65,7 +65,7 @@ static smlane_shape search(const sml_model *model, const smlane_block_search *wa
          threads = (threads - 1) / SML_WARP_THREADS * SML_WARP_THREADS) {
         const size_t smem =
             wanted->smem_for ? wanted->smem_for(threads, wanted->argument) : wanted->dynamic_smem;
-        const unsigned blocks = sml_model_blocks(model, threads, smem, NULL);
+        const unsigned blocks = sml_model_blocks(model, threads, smem, nullptr);
         if (blocks * threads <= most)
             continue;
         most = blocks * threads;
@@ -86,7 +86,7 @@ smlane_status smlane_best_block(const smlane_kernel *kernel, const smlane_block_
         SML_TRY(sml_sized_read(&wanted, sizeof wanted, options, "SMLANE_BLOCK_SEARCH"));
     const sml_question question = {
         SML_ASKS_BEST_BLOCK, kernel,
-        &SMLANE_SHAPE(.block = {wanted.max_threads}, .dynamic_smem = wanted.dynamic_smem), NULL};
+        &SMLANE_SHAPE(.block = {wanted.max_threads}, .dynamic_smem = wanted.dynamic_smem), nullptr};
     smlane_shape best;
     if (wanted.smem_for || !sml_recall(&question, &best, sizeof best)) {
         best = search(&model, &wanted);

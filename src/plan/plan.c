@@ -168,7 +168,7 @@ size_t smlane_plan_count(const smlane_plan *plan) {
 }
 
 const smlane_grant *smlane_plan_lane(const smlane_plan *plan, size_t index) {
-    return index < smlane_plan_count(plan) ? &plan->lanes[index] : NULL;
+    return index < smlane_plan_count(plan) ? &plan->lanes[index] : nullptr;
 }
 
 bool smlane_plan_queues_apart(const smlane_plan *plan) {

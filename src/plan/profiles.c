@@ -12,7 +12,7 @@ static const struct {
 enum { PROFILE_COUNT = sizeof profiles / sizeof *profiles };
 
 const char *smlane_profile_name(unsigned index) {
-    return index < PROFILE_COUNT ? profiles[index].name : NULL;
+    return index < PROFILE_COUNT ? profiles[index].name : nullptr;
 }
 
 static smlane_status refuse_name(sml_span name) {

@@ -53,7 +53,7 @@ smlane_status smlane_plan_place(const smlane_plan *plan, size_t index, smlane_ke
     placed.minor = plan->device.minor;
     placed.sms = plan->lanes[index].sms;
     placed.device_sms = plan->device.sms;
-    placed.lane = NULL;
+    placed.lane = nullptr;
     for (unsigned order = 0; order < 4; order++)
         placed.clusters[order] = sure_clusters(plan, index, order);
     return sml_sized_write(kernel, &placed, sizeof placed, "SMLANE_KERNEL");

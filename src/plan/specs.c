@@ -11,7 +11,7 @@ static smlane_status read_percent(const sml_layout *layout, sml_request *lane, d
      * a double such as 0.1. NaN fails the test as it is written. */
     const double billionths = percent * (double)SML_BILLION + 0.999;
     if (!(billionths >= 1 && percent <= 100))
-        return sml_refuse(layout, lane, NULL, "`percent` must be above 0, up to 100");
+        return sml_refuse(layout, lane, nullptr, "`percent` must be above 0, up to 100");
     lane->percent = (uint64_t)billionths;
     return SMLANE_OK;
 }
@@ -21,10 +21,10 @@ static smlane_status read_size(const sml_layout *layout, sml_request *lane, cons
     const int sizes = (spec->sms != 0) + (spec->percent != 0) + spec->rest + spec->shared;
     if (!sized && sizes)
         return sml_refuse(
-            layout, lane, NULL,
+            layout, lane, nullptr,
             "an adopted lane keeps its size: leave `sms`, `percent`, `rest` and `shared` unset");
     if (sized && sizes != 1)
-        return sml_refuse(layout, lane, NULL,
+        return sml_refuse(layout, lane, nullptr,
                           "set exactly one of `sms`, `percent`, `rest` and `shared`");
     if (spec->rest)
         return sml_layout_take_rest(layout, lane);
@@ -39,7 +39,7 @@ static smlane_status refuse_setting(const sml_layout *layout, const sml_request 
                                     const sml_key *key) {
     sml_writer help = SML_WRITER(160);
     sml_key_explain(&help, key);
-    return sml_refuse(layout, lane, NULL, "a value is out of range: %s", help.text);
+    return sml_refuse(layout, lane, nullptr, "a value is out of range: %s", help.text);
 }
 
 static smlane_status read_settings(const sml_layout *layout, sml_request *lane,
@@ -57,19 +57,20 @@ static smlane_status read_settings(const sml_layout *layout, sml_request *lane,
         [SML_KEY_MEMORY_CAP] = spec->memory_cap,
     };
     if (spec->floor && !spec->lends)
-        return sml_refuse(layout, lane, NULL, "`floor` is for a lane that lends: set `lends` too");
+        return sml_refuse(layout, lane, nullptr,
+                          "`floor` is for a lane that lends: set `lends` too");
     for (sml_key_id id = 0; id < SML_KEY_COUNT; id++) {
         const bool given = id == SML_KEY_FLOOR ? spec->lends : values[id] != sml_keys[id].usual;
         if (given && !sml_key_allows(&sml_keys[id], values[id]))
             return refuse_setting(layout, lane, &sml_keys[id]);
-        lane->settings[id] = (sml_setting){given, values[id], NULL};
+        lane->settings[id] = (sml_setting){given, values[id], nullptr};
     }
     return SMLANE_OK;
 }
 
 static smlane_status add_spec(sml_layout *layout, const smlane_spec *spec, bool sized) {
     if (!spec->name || !*spec->name)
-        return sml_refuse(layout, NULL, NULL, "specs[%zu] has no name", layout->count);
+        return sml_refuse(layout, nullptr, nullptr, "specs[%zu] has no name", layout->count);
     const sml_span name = {spec->name, spec->name + strnlen(spec->name, SMLANE_MAX_NAME + 1)};
     sml_request *lane;
     SML_TRY(sml_layout_add(layout, name, &lane));

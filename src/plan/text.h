@@ -2,7 +2,6 @@
 #ifndef SML_TEXT_H
 #define SML_TEXT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -43,7 +42,7 @@ typedef struct sml_writer {
 } sml_writer;
 #define SML_WRITER(bytes) ((sml_writer){(char[bytes]){0}, (bytes), 0})
 
-void sml_write(sml_writer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void sml_write(sml_writer *out, const char *format, ...);
 /* "a, b or c". The list ends with NULL. */
 void sml_write_choices(sml_writer *out, const char *const *words);
 

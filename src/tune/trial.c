@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "wait/sleep.h"
 
-#define TIMEOUT_NS (10 * SML_SECOND)
-#define SPUN_NS SML_MS /* before a request: a thread that has just slept is slower */
+constexpr uint64_t TIMEOUT_NS = 10 * SML_SECOND;
+constexpr uint64_t SPUN_NS = SML_MS; /* before a request: a thread that has just slept is slower */
 enum { MOST_SAMPLES = 1 << 16, WARM_UP = 3, DEPTH = 3, RUNS_ALONE = 12 };
 
 typedef struct samples {
@@ -49,7 +49,7 @@ static uint64_t percentile(samples *all, size_t percent) {
 }
 
 static smlane_status launch(const side *one, smlane_mark **mark) {
-    SML_TRY(smlane_graph_launch(one->graph, NULL));
+    SML_TRY(smlane_graph_launch(one->graph, nullptr));
     return smlane_mark_create(&SMLANE_WORK(.lane = one->lane), mark);
 }
 
@@ -61,7 +61,7 @@ static smlane_status keep_full(stage *on, smlane_mark *queued[DEPTH]) {
         if (*oldest)
             SML_TRY(smlane_mark_wait(*oldest, TIMEOUT_NS));
         smlane_mark_destroy(*oldest);
-        *oldest = NULL;
+        *oldest = nullptr;
         const uint64_t now = sml_now();
         if (on->warm) {
             add(&on->bulk.times, now - last);
@@ -83,11 +83,11 @@ static void *feed(void *argument) {
     for (size_t i = 0; i < DEPTH; i++)
         smlane_mark_destroy(queued[i]);
     on->warm = on->stopping = true;
-    return NULL;
+    return nullptr;
 }
 
 static smlane_status serve(const side *critical) {
-    SML_TRY(smlane_graph_launch(critical->graph, NULL));
+    SML_TRY(smlane_graph_launch(critical->graph, nullptr));
     return smlane_wait(critical->lane, TIMEOUT_NS);
 }
 
@@ -129,7 +129,7 @@ static smlane_status run_alone(stage *on) {
 static smlane_status run_beside(stage *on) {
     pthread_t thread;
     smlane_status status = SMLANE_OK;
-    const int error = pthread_create(&thread, NULL, feed, on);
+    const int error = pthread_create(&thread, nullptr, feed, on);
     if (error)
         return sml_fail(SMLANE_NO_RESOURCES, "cannot start the thread for the bulk work: %s",
                         strerror(error));
@@ -140,7 +140,7 @@ static smlane_status run_beside(stage *on) {
     else
         status = send_requests(on);
     on->stopping = true;
-    (void)pthread_join(thread, NULL);
+    (void)pthread_join(thread, nullptr);
     return status || !on->bulk_status ? status : sml_fail(on->bulk_status, "%s", on->bulk_error);
 }
 

@@ -9,7 +9,7 @@
 #include "base/sized.h"
 #include "tune/trial.h"
 
-#define USUAL_BUDGET_NS (24 * SML_SECOND)
+constexpr uint64_t USUAL_BUDGET_NS = 24 * SML_SECOND;
 #define WORTH_A_CHANGE 0.005 /* of the bulk rate */
 #define NEXT_TO_ALL 0.95
 
@@ -189,7 +189,7 @@ static bool is_candidate(const smlane_curve *curve, const smlane_point *point, b
 
 /* Of two that keep about as much, the one with the shorter tail. */
 static smlane_point *find_best(smlane_curve *curve, bool confirmed) {
-    smlane_point *most = NULL;
+    smlane_point *most = nullptr;
     for (smlane_point *at = curve->points; at < curve->points + curve->count; at++)
         if (is_candidate(curve, at, confirmed) && (!most || at->bulk_share > most->bulk_share))
             most = at;
@@ -284,11 +284,11 @@ smlane_status smlane_tune(const smlane_tuning *tuning, smlane_curve **curve) {
 const smlane_point *smlane_curve_best(const smlane_curve *curve) {
     if (!curve || !curve->best)
         sml_describe("%s", curve ? curve->why_none : "smlane_curve_best: `curve` is NULL");
-    return curve ? curve->best : NULL;
+    return curve ? curve->best : nullptr;
 }
 
 const smlane_point *smlane_curve_point(const smlane_curve *curve, size_t index) {
-    return curve && index < curve->count ? &curve->points[index] : NULL;
+    return curve && index < curve->count ? &curve->points[index] : nullptr;
 }
 
 void smlane_curve_destroy(smlane_curve *curve) {

@@ -4,9 +4,9 @@
 #include "lane/lane.h"
 #include "wait/sleep.h"
 
-#define SLEEPING_FAULT_CHECK_NS (20 * SML_MS)
-#define STARVING_NS (20 * SML_MS)
-#define BREATHER_NS (100 * SML_US)
+constexpr uint64_t SLEEPING_FAULT_CHECK_NS = 20 * SML_MS;
+constexpr uint64_t STARVING_NS = 20 * SML_MS;
+constexpr uint64_t BREATHER_NS = 100 * SML_US;
 
 static atomic_int busy_waiters; /* those of spin, yield and auto */
 
@@ -73,7 +73,7 @@ static choice choose(loop *self, uint64_t now) {
 /* A real-time thread keeps its core even when it yields, and the work may need another thread,
  * such as the driver's for host callbacks. */
 static void let_others_run(uint64_t now, uint64_t waited) {
-    static _Thread_local uint64_t last; /* across calls, which may each be short */
+    static thread_local uint64_t last; /* across calls, which may each be short */
     if (now - last < SML_FAULT_CHECK_NS)
         return;
     last = now;

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 /* The keeper serves every mark and job of its device, so it naps where a thread would spin. */
-#define KEEPERS_SPIN_NS (15 * SML_US)
-#define KEEPERS_LONGEST_NAP_NS (20 * SML_MS)
+constexpr uint64_t KEEPERS_SPIN_NS = 15 * SML_US;
+constexpr uint64_t KEEPERS_LONGEST_NAP_NS = 20 * SML_MS;
 
 typedef struct held_mark {
     smlane_mark mark;
@@ -63,7 +63,7 @@ smlane_status smlane_mark_test(smlane_mark *mark, bool *done) {
 
 smlane_status smlane_mark_wait_any(smlane_mark *const *marks, size_t count, uint64_t timeout_ns,
                                    size_t *index) {
-    _Static_assert(offsetof(smlane_mark, watch) == 0, "a mark's address is its watch's");
+    static_assert(offsetof(smlane_mark, watch) == 0, "a mark's address is its watch's");
     SML_NEED(marks);
     SML_NEED(index);
     if (!count)

@@ -4,14 +4,14 @@
 
 #include "base/clock.h"
 
-#define ALWAYS_SPUN_NS (20 * SML_US)
-#define SHORT_WORK_NS (200 * SML_US)
-#define EARLY_NAP_NS (100 * SML_US)
-#define OVERRUN_NS (30 * SML_US) /* work is late more often than early */
-#define SHORTEST_NAP_NS (25 * SML_US)
+constexpr uint64_t ALWAYS_SPUN_NS = 20 * SML_US;
+constexpr uint64_t SHORT_WORK_NS = 200 * SML_US;
+constexpr uint64_t EARLY_NAP_NS = 100 * SML_US;
+constexpr uint64_t OVERRUN_NS = 30 * SML_US; /* work is late more often than early */
+constexpr uint64_t SHORTEST_NAP_NS = 25 * SML_US;
 /* After a longer sleep the core idles deeply, and may wake about as much later again. */
-#define LIGHT_NAP_NS (150 * SML_US)
-#define LONGEST_NAP_NS (2 * SML_MS)
+constexpr uint64_t LIGHT_NAP_NS = 150 * SML_US;
+constexpr uint64_t LONGEST_NAP_NS = 2 * SML_MS;
 
 typedef struct sample {
     uint64_t ns[SML_REMEMBERED];

@@ -3,7 +3,6 @@
 #define SML_PACE_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { SML_REMEMBERED = 16 };

@@ -136,7 +136,7 @@ static smlane_status watch_stream(smlane_mark *mark, CUstream stream) {
     SML_TRY(add_event(mark, stream));
     if (mark->watch.mode != SMLANE_WAIT_BLOCK || unrung >= MOST_UNREACHED_TICKETS)
         return SMLANE_OK;
-    SML_TRY_CU(LaunchHostFunc, stream, ring, NULL);
+    SML_TRY_CU(LaunchHostFunc, stream, ring, nullptr);
     unrung++;
     mark->watch.rings = true;
     return SMLANE_OK;
@@ -175,7 +175,8 @@ void sml_mark_clear(smlane_mark *mark) {
 }
 
 smlane_status sml_mark_count(smlane_mark *mark, smlane_status status) {
-    return sml_tally_add(mark->uncounted ? NULL : &mark->watch.lane->tally, &mark->timing, status);
+    return sml_tally_add(mark->uncounted ? nullptr : &mark->watch.lane->tally, &mark->timing,
+                         status);
 }
 
 static smlane_status lane_is_done(smlane_lane *lane, bool *done) {

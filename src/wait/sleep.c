@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 
-#define SHORT_NAP_NS (150 * SML_US)
-#define MOST_OVERSLEEP_NS (100 * SML_US)
+constexpr uint64_t SHORT_NAP_NS = 150 * SML_US;
+constexpr uint64_t MOST_OVERSLEEP_NS = 100 * SML_US;
 enum { OVERSLEEP_STEP_NS = 100 };
 
 static _Atomic uint64_t oversleep = 10 * SML_US;
@@ -30,7 +30,7 @@ void sml_nap(uint64_t now, uint64_t ns) {
     const int slack = prctl(PR_GET_TIMERSLACK);
     if (slack > 1)
         (void)prctl(PR_SET_TIMERSLACK, 1UL);
-    const int interrupted = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+    const int interrupted = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, nullptr);
     if (slack > 1)
         (void)prctl(PR_SET_TIMERSLACK, (unsigned long)slack);
     if (!interrupted && ns <= SHORT_NAP_NS)

@@ -26,7 +26,7 @@ typedef struct sml_timing {
 
 static inline sml_timing sml_timing_of(sml_stopwatch *stopwatch, uint64_t deadline_ns) {
     const uint64_t start = stopwatch ? *stopwatch : 0;
-    return (sml_timing){start ? stopwatch : NULL, sml_stopwatch_from(start), deadline_ns};
+    return (sml_timing){start ? stopwatch : nullptr, sml_stopwatch_from(start), deadline_ns};
 }
 
 /* Counts from another moment, if the request has not been counted yet. */

@@ -3,7 +3,6 @@
 #ifndef SML_TICKET_H
 #define SML_TICKET_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct sml_ticket {

@@ -3,8 +3,9 @@
 #include "lane/lane.h"
 #include "wait/sleep.h"
 
-#define SHORTEST_POLL_NS (10 * SML_US) /* a shorter sleep can end before it gives the core up */
-#define SHORTEST_BLOCK_NS (50 * SML_US)
+constexpr uint64_t SHORTEST_POLL_NS =
+    10 * SML_US; /* a shorter sleep can end before it gives the core up */
+constexpr uint64_t SHORTEST_BLOCK_NS = 50 * SML_US;
 
 sml_watch sml_watch_in(smlane_lane *lane, uint64_t began) {
     return (sml_watch){

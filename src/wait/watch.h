@@ -7,7 +7,7 @@
 #include "wait/pace.h"
 #include "wait/ticket.h"
 
-#define SML_FAULT_CHECK_NS (2 * SML_MS)
+constexpr uint64_t SML_FAULT_CHECK_NS = 2 * SML_MS;
 
 typedef struct sml_watch {
     smlane_lane *lane;

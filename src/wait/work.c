@@ -5,8 +5,8 @@
 
 /* Asking the driver ends a short wait soonest. A longer one takes tickets, which cost nothing to
  * watch and are reached even while other threads keep the streams busy. */
-#define ASKING_NS (200 * SML_US)
-#define CALLBACK_RETURN_NS (40 * SML_US)
+constexpr uint64_t ASKING_NS = 200 * SML_US;
+constexpr uint64_t CALLBACK_RETURN_NS = 40 * SML_US;
 
 uint64_t smlane_now(void) {
     return sml_now();
@@ -26,7 +26,7 @@ static smlane_status read_job(smlane_work *work) {
 
 smlane_status sml_work_read(const smlane_work *given, smlane_work *work) {
     SML_TRY(sml_sized_read(work, sizeof *work, given, "SMLANE_WORK"));
-    if ((work->stream != NULL) + (work->event != NULL) + (work->job != NULL) > 1)
+    if ((work->stream != nullptr) + (work->event != nullptr) + (work->job != nullptr) > 1)
         return sml_fail(SMLANE_BAD_ARGUMENT, "set at most one of `stream`, `event` and `job`: "
                                              "make a mark for each");
     if ((unsigned)work->mode > SMLANE_WAIT_AUTO)

@@ -5,7 +5,7 @@
 #include <cudaTypedefs.h>
 
 #ifdef NEWER
-_Static_assert(CUDA_VERSION >= 13010, "these headers are older than CUDA 13.1");
+static_assert(CUDA_VERSION >= 13010, "these headers are older than CUDA 13.1");
 #define PICK(ours, newer) newer
 #else
 #include "driver/newer.h"
@@ -17,16 +17,15 @@ _Static_assert(CUDA_VERSION >= 13010, "these headers are older than CUDA 13.1");
 #define SPLIT PICK(sml_split_fn, PFN_cuDevSmResourceSplit_v13010)
 
 #define QUOTE(text) #text
-#define FACT(expression)                                                                           \
-    { QUOTE(expression), expression }
-#define TYPE(type) FACT(sizeof(type)), FACT(_Alignof(type))
+#define FACT(expression) {QUOTE(expression), expression}
+#define TYPE(type) FACT(sizeof(type)), FACT(alignof(type))
 #define FIELD(type, field) FACT(offsetof(type, field)), FACT(sizeof(((type *)0)->field))
 
 /* Each side matches one signature, but for its own name for the last struct. */
 typedef CUresult (*split_signature)(CUdevResource *, unsigned, const CUdevResource *,
                                     CUdevResource *, unsigned, GROUP *);
-_Static_assert(__builtin_types_compatible_p(SPLIT, split_signature),
-               "cuDevSmResourceSplit has another signature");
+static_assert(__builtin_types_compatible_p(SPLIT, split_signature),
+              "cuDevSmResourceSplit has another signature");
 
 const abi_fact PICK(our_facts, newer_facts)[] = {
     FACT(PICK(SML_NEWER_VERSION, 13010)), /* the version in SPLIT's name */
@@ -54,5 +53,5 @@ const abi_fact PICK(our_facts, newer_facts)[] = {
     FIELD(CUdevResource, sm.minSmPartitionSize),
     FIELD(CUdevResource, sm.smCoscheduledAlignment),
     FACT(offsetof(CUdevResource, PICK(_oversize, wqConfig))),
-    {NULL, 0},
+    {nullptr, 0},
 };

@@ -86,5 +86,5 @@ int main(void) {
         cmocka_unit_test(text_has_every_part),
         cmocka_unit_test(a_name_neither_steers_nor_floods_the_terminal),
         cmocka_unit_test(a_name_keeps_its_letters), cmocka_unit_test(json_has_every_field)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -39,7 +39,7 @@ TEST(a_trap_gives_one_finding_with_its_cost) {
 TEST(only_the_program_that_is_not_fixed_gets_advice) {
     for (int round = 0; round < ROUNDS; round++) {
         struct trace model = {0};
-        const plot *faulty = NULL;
+        const plot *faulty = nullptr;
         trace_ns cost = 0;
         for (const plot *each = plots; each->rule; each++) {
             stage on = set_stage(&model);
@@ -49,7 +49,7 @@ TEST(only_the_program_that_is_not_fixed_gets_advice) {
             cost = fixed ? cost : played;
         }
         advice found = advise(&model);
-        assert_int_equal(found.count, faulty != NULL);
+        assert_int_equal(found.count, faulty != nullptr);
         if (faulty) {
             assert_string_equal(found.findings->rule, faulty->rule);
             assert_near(found.findings->cost_ns, cost);
@@ -190,5 +190,5 @@ int main(void) {
         cmocka_unit_test(all_traps_at_once_are_ranked),
         cmocka_unit_test(wild_traces_give_sound_advice_whenever_they_began),
         cmocka_unit_test(a_million_kernels_are_merged)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -156,5 +156,5 @@ int main(void) {
                                        cmocka_unit_test(a_sync_that_joins_streams),
                                        cmocka_unit_test(a_pageable_copy_that_is_awaited_at_once),
                                        cmocka_unit_test(what_costs_next_to_nothing)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

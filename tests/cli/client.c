@@ -40,16 +40,16 @@ static void keep_busy(void) {
     CUlibrary library;
     CUkernel kernel;
     fake_add_kernel(&(fake_kernel){.name = "spin", .run = spin});
-    MUST(!cuLibraryLoadData(&library, "", NULL, NULL, 0, NULL, NULL, 0));
+    MUST(!cuLibraryLoadData(&library, "", nullptr, nullptr, 0, nullptr, nullptr, 0));
     MUST(!cuLibraryGetKernel(&kernel, library, "spin"));
-    MUST(!cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+    MUST(!cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));
 }
 
 /* As many programs do, it gives up at CUDA's first error. */
 static void call_on(void) {
     puts("ready");
     for (;; usleep(1000))
-        MUST(cuStreamQuery(NULL) == CUDA_ERROR_NOT_READY);
+        MUST(cuStreamQuery(nullptr) == CUDA_ERROR_NOT_READY);
 }
 
 static void stay(void) {
@@ -65,14 +65,14 @@ static bool kernel_has_handler(int number) {
     MUST(status);
     while (fgets(line, sizeof line, status))
         if (strncmp(line, "SigCgt:", strlen("SigCgt:")) == 0)
-            caught = strtoull(line + strlen("SigCgt:"), NULL, 16);
+            caught = strtoull(line + strlen("SigCgt:"), nullptr, 16);
     fclose(status);
     return caught >> (number - 1) & 1;
 }
 
 static void see_defaults(void) {
     struct sigaction old;
-    MUST(!sigaction(SIGTERM, NULL, &old) && old.sa_handler == SIG_DFL &&
+    MUST(!sigaction(SIGTERM, nullptr, &old) && old.sa_handler == SIG_DFL &&
          !(old.sa_flags & SA_SIGINFO));
     MUST(signal(SIGTERM, SIG_DFL) == SIG_DFL && sysv_signal(SIGTERM, SIG_DFL) == SIG_DFL);
     MUST(!kernel_has_handler(SIGCHLD) && !kernel_has_handler(SIGTSTP));
@@ -81,12 +81,12 @@ static void see_defaults(void) {
 
 static void kill_again(int number) {
     puts("handled");
-    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, nullptr);
     kill(getpid(), number);
 }
 
 static void handle(void) {
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = kill_again}, NULL);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = kill_again}, nullptr);
 }
 
 static void raise_again(int number, siginfo_t *origin, void *unused) {
@@ -99,7 +99,7 @@ static void raise_again(int number, siginfo_t *origin, void *unused) {
 /* The kernel puts the default action back, as for Node.js and for crash reporters. */
 static void handle_once(void) {
     struct sigaction once = {.sa_sigaction = raise_again, .sa_flags = SA_RESETHAND | SA_SIGINFO};
-    MUST(!sigaction(SIGTERM, &once, NULL) && !sigaction(SIGTERM, NULL, &once));
+    MUST(!sigaction(SIGTERM, &once, nullptr) && !sigaction(SIGTERM, nullptr, &once));
     MUST(once.sa_sigaction == raise_again && once.sa_flags & SA_RESETHAND);
 }
 
@@ -140,7 +140,7 @@ static void await_go(void) {
 }
 
 static void have_no_children(void) {
-    MUST(waitpid(-1, NULL, WNOHANG) < 0);
+    MUST(waitpid(-1, nullptr, WNOHANG) < 0);
 }
 
 static void enlist(void) {

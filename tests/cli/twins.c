@@ -9,7 +9,7 @@
 #include "check/kernels.h"
 #include "fake_cuda.h"
 
-#define STARVE_NS (600 * SML_MS)
+constexpr uint64_t STARVE_NS = 600 * SML_MS;
 enum { MEET_BLOCKS_PER_SM = 2, FIRST_SHARED_SM = 130 };
 
 static atomic_bool neighbour_started, starved;
@@ -66,7 +66,7 @@ static void probe_two_more(void **arguments) {
     fake_add_kernel(                                                                               \
         &(fake_kernel){.name = (label), .run = (function), .parameter_bytes = {__VA_ARGS__}})
 
-__attribute__((constructor)) static void add_twins(void) {
+[[gnu::constructor]] static void add_twins(void) {
     TWIN("check_reply", reply, 8, 4);
     TWIN("check_burn", burn, 4);
     TWIN("check_meet", has_defect("serial") ? meet_in_turn : attend, 8, 4, 4, 8);

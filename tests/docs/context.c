@@ -53,7 +53,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
 
 cudaError_t cudaDeviceReset(void) {
     CU(cuDevicePrimaryCtxReset(0));
-    gpu = NULL; /* or the reset would have been refused */
+    gpu = nullptr; /* or the reset would have been refused */
     return cudaSuccess;
 }
 
@@ -62,7 +62,7 @@ void launch(const char *kernel, unsigned blocks, unsigned threads, unsigned byte
     cudaKernel_t handle;
     cudaGetKernel(&handle, kernel);
     CU(cuLaunchKernel((CUfunction)handle, blocks, 1, 1, threads, 1, 1, bytes, stream,
-                      (void *[]){&state}, NULL));
+                      (void *[]){&state}, nullptr));
 }
 
 /* ---- The reader's own program ---- */
@@ -113,7 +113,7 @@ void open_lanes(void) {
     lane = smlane_find(gpu, "a");
     graph = make_graph();
     CU(cuEventCreate(&copied, CU_EVENT_DISABLE_TIMING));
-    CU(cuEventRecord(copied, NULL));
+    CU(cuEventRecord(copied, nullptr));
 }
 
 smlane_status tune_briefly(const smlane_tuning *tuning, smlane_curve **curve) {
@@ -133,7 +133,7 @@ static void start_driver(void) {
     CU(cuInit(0));
     CU(cuDevicePrimaryCtxRetain(&context, 0));
     CU(cuCtxSetCurrent(context));
-    CU(cuLibraryLoadData(&library, "image", NULL, NULL, 0, NULL, NULL, 0));
+    CU(cuLibraryLoadData(&library, "image", nullptr, nullptr, 0, nullptr, nullptr, 0));
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         fake_add_kernel(&(fake_kernel){
             .name = names[i], .run = do_nothing, .parameter_bytes = {sizeof state}, .regs = 32});
@@ -147,5 +147,5 @@ int main(void) {
     /* The stand-in's times mean nothing, so a tuning may end either way. */
     if (*smlane_last_error() && !strstr(smlane_last_error(), "no layout meets the target"))
         die(smlane_last_error());
-    return fake_take_violation() != NULL;
+    return fake_take_violation() != nullptr;
 }

@@ -12,7 +12,7 @@ static CUkernelNodeAttrValue *stored_value(struct node *node, CUkernelNodeAttrID
     case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
         return &node->attributes.carveout;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -54,7 +54,7 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUkernelNodeAttrID at
     VALID(value);
     TRY(find_node(handle, CU_GRAPH_NODE_TYPE_KERNEL, &node));
     if (attribute == DEVICE_UPDATABLE) {
-        value->deviceUpdatableKernelNode.deviceUpdatable = node->attributes.device_node != NULL;
+        value->deviceUpdatableKernelNode.deviceUpdatable = node->attributes.device_node != nullptr;
         value->deviceUpdatableKernelNode.devNode = node->attributes.device_node;
         return CUDA_SUCCESS;
     }

@@ -14,7 +14,7 @@ struct capture {
 };
 
 static struct capture *captures;
-static _Thread_local CUstreamCaptureMode thread_mode;
+static thread_local CUstreamCaptureMode thread_mode;
 
 static bool lists_node(const struct node_list *list, CUgraphNode node) {
     for (size_t i = 0; i < list->count; i++)
@@ -64,7 +64,7 @@ static struct capture *blocking_capture(const struct stream *legacy) {
         if (stream->capture && stream->context == legacy->context && is_blocking(stream))
             return stream->capture;
     }
-    return NULL;
+    return nullptr;
 }
 
 CUresult refuse_if_blocking_capture(const struct stream *legacy) {
@@ -151,7 +151,7 @@ static CUresult begin_capture(CUstream handle, struct graph *graph, CUstreamCapt
 
 CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode) {
     ENTER();
-    return begin_capture(handle, NULL, mode);
+    return begin_capture(handle, nullptr, mode);
 }
 
 /* Only for a conditional node's body. */
@@ -184,7 +184,7 @@ static CUresult check_complete(const struct capture *capture) {
 }
 
 static void leave_capture(struct stream *stream) {
-    stream->capture = NULL;
+    stream->capture = nullptr;
     clear_nodes(&stream->tail);
 }
 
@@ -236,7 +236,7 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
     TRY(check_may_end(stream));
     const CUresult result = check_complete(stream->capture);
     struct graph *recorded = end_capture(stream->capture);
-    *graph = result ? NULL : recorded->object.handle;
+    *graph = result ? nullptr : recorded->object.handle;
     if (result)
         discard(recorded);
     return result;
@@ -275,7 +275,7 @@ CUresult cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus *status, 
     if (id)
         *id = capture_id(stream);
     if (graph)
-        *graph = stream->capture ? stream->capture->graph->object.handle : NULL;
+        *graph = stream->capture ? stream->capture->graph->object.handle : nullptr;
     if (tail)
         *tail = stream->tail.nodes;
     if (count)

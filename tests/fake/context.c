@@ -5,8 +5,8 @@
 
 enum { MAX_DEPTH = 32 };
 
-static _Thread_local CUcontext stack[MAX_DEPTH];
-static _Thread_local unsigned depth;
+static thread_local CUcontext stack[MAX_DEPTH];
+static thread_local unsigned depth;
 static pthread_key_t thread_end;
 
 struct context *create_context(struct device *device, const struct sms *sms) {
@@ -33,7 +33,7 @@ CUresult find_context(CUcontext handle, struct context **context) {
 }
 
 static CUcontext top(void) {
-    return depth ? stack[depth - 1] : NULL;
+    return depth ? stack[depth - 1] : nullptr;
 }
 
 CUresult find_current_context(struct context **context) {
@@ -104,7 +104,7 @@ CUresult cuCtxPopCurrent(CUcontext *handle) {
         return violation(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
     if (handle)
         *handle = top();
-    return change_top(true, NULL);
+    return change_top(true, nullptr);
 }
 
 CUresult cuCtxSetCurrent(CUcontext handle) {

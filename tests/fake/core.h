@@ -39,10 +39,10 @@ void leave(const CUresult *entered);
 /* Starts an entry point: holds the lock until it returns, and checks what its row asks for. */
 #define ENTER()                                                                                    \
     static const struct entry *own_entry;                                                          \
-    __attribute__((cleanup(leave))) const CUresult entered = enter_call(&own_entry, __func__);     \
+    [[gnu::cleanup(leave)]] const CUresult entered = enter_call(&own_entry, __func__);             \
     TRY(entered)
 /* The same for a function that is no entry point. */
-#define LOCKED() __attribute__((cleanup(leave), unused)) const CUresult entered = enter_control()
+#define LOCKED() [[gnu::cleanup(leave), maybe_unused]] const CUresult entered = enter_control()
 
 /* The entry point that this thread is in, or NULL. */
 const char *current_call(void);
@@ -55,10 +55,10 @@ CUresult failure_for(const char *call, bool is_clean_up);
 
 /* ---- violation.c ---- */
 
-void record_violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void record_violation(const char *format, ...);
 #define violation(error, ...) (record_violation(__VA_ARGS__), (error))
 /* For a test that sets the stand-in up wrongly, and for a machine with no memory left. */
-_Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] [[noreturn]] void give_up(const char *format, ...);
 
 /* ---- settings.c ---- */
 

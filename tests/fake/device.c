@@ -15,12 +15,12 @@ bool is_initialized(void) {
 }
 
 struct device *device_at(CUdevice index) {
-    return (size_t)index < device_count ? &devices[index] : NULL;
+    return (size_t)index < device_count ? &devices[index] : nullptr;
 }
 
 static unsigned count_connections(void) {
     const char *setting = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
-    const long asked = setting ? strtol(setting, NULL, 10) : 0;
+    const long asked = setting ? strtol(setting, nullptr, 10) : 0;
     if (asked < 1)
         return USUAL_CONNECTIONS;
     return asked < MOST_CONNECTIONS ? (unsigned)asked : MOST_CONNECTIONS;

@@ -20,24 +20,23 @@ struct entry {
 #define ENTRY_ROW(name, suffix, version, traits)                                                   \
     {#name,                                                                                        \
      EXPANDED_TEXT(name##suffix),                                                                  \
-     (void *)_Generic(&name##suffix, PFN_##name##_v##version                                       \
-                      : name##suffix),                                                             \
+     (void *)_Generic(&name##suffix, PFN_##name##_v##version: name##suffix),                       \
      version,                                                                                      \
      traits,                                                                                       \
      false},
 #define VARIANT_ROW(name, symbol, version, end, parameters, call)                                  \
     {#name,                                                                                        \
      #symbol #end,                                                                                 \
-     (void *)_Generic(&variant_##symbol##end, PFN_##name##_v##version##end                         \
-                      : variant_##symbol##end),                                                    \
+     (void *)_Generic(&variant_##symbol##end,                                                      \
+         PFN_##name##_v##version##end: variant_##symbol##end),                                     \
      version,                                                                                      \
      0,                                                                                            \
      sizeof #end > 1},
 static const struct entry entries[] = {FAKE_CALLS(ENTRY_ROW) FAKE_VARIANTS(VARIANT_ROW)};
 
 pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local const struct entry *current_entry;
-static _Thread_local uint64_t thread_calls;
+static thread_local const struct entry *current_entry;
+static thread_local uint64_t thread_calls;
 
 static const struct entry *entry_of(const char *symbol) {
     for (size_t i = 0; i < COUNT_OF(entries); i++)
@@ -80,12 +79,12 @@ CUresult enter_call(const struct entry **cached, const char *symbol) {
 
 void leave(const CUresult *entered) {
     (void)entered;
-    current_entry = NULL;
+    current_entry = nullptr;
     pthread_mutex_unlock(&driver_lock);
 }
 
 const char *current_call(void) {
-    return current_entry ? current_entry->name : NULL;
+    return current_entry ? current_entry->name : nullptr;
 }
 
 CUresult injected_failure(void) {
@@ -100,7 +99,7 @@ static CUdriverProcAddressQueryResult look_up(const char *name, int version, boo
                                               void **address) {
     CUdriverProcAddressQueryResult outcome = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     int newest = 0;
-    *address = NULL;
+    *address = nullptr;
     for (const struct entry *entry = entries; entry < entries + COUNT_OF(entries); entry++) {
         if (strcmp(entry->name, name) != 0 || entry->version > settings.driver ||
             entry->is_per_thread != per_thread)

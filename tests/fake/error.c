@@ -1,8 +1,7 @@
 /* The names of the errors that the stand-in returns, and of those that tests inject. */
 #include "core.h"
 
-#define ERROR_ROW(name, meaning)                                                                   \
-    { CUDA_ERROR_##name, "CUDA_ERROR_" #name, meaning }
+#define ERROR_ROW(name, meaning) {CUDA_ERROR_##name, "CUDA_ERROR_" #name, meaning}
 
 static const struct error {
     CUresult code;

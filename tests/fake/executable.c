@@ -47,7 +47,7 @@ static const struct node *next_ready(const struct graph *graph, const bool *plac
         if (is_ready(graph, placed, index))
             return graph->nodes[index];
     }
-    return NULL;
+    return nullptr;
 }
 
 static CUresult schedule_graph(struct schedule *schedule, const struct graph *graph, int order);

@@ -8,13 +8,13 @@ static fake_failure order;
 static char ordered_call[64];
 static pthread_t ordering_thread;
 static const char *failed_call;
-static _Thread_local bool is_exempt;
+static thread_local bool is_exempt;
 
 void order_failure(fake_failure failure) {
     order = failure;
     snprintf(ordered_call, sizeof ordered_call, "%s", failure.call ? failure.call : "");
     ordering_thread = pthread_self();
-    failed_call = NULL;
+    failed_call = nullptr;
 }
 
 static bool is_ordered(const char *call, bool is_clean_up) {

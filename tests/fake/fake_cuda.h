@@ -149,7 +149,7 @@ fake_traits fake_own_traits(void);
 /* A loop that waits must call this: it gives the core up, and ends the kernel after a fault. */
 void fake_pause(void);
 /* Faults the device, for good. */
-_Noreturn void fake_trap(void);
+[[noreturn]] void fake_trap(void);
 
 /* The twins of smlane_post and its functions. */
 typedef struct fake_post {

@@ -96,7 +96,7 @@ static struct graph *copy_graph(const struct graph *original, bool is_inner) {
         struct node *added = append_node(copy, &node->work);
         added->original = node->object.handle;
         added->attributes = node->attributes;
-        added->taken = added->inner = node->inner ? copy_graph(node->inner, true) : NULL;
+        added->taken = added->inner = node->inner ? copy_graph(node->inner, true) : nullptr;
     }
     for (size_t i = 0; i < original->edge_count; i++)
         append_edge(copy, original->edges[i]);
@@ -186,7 +186,7 @@ CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count) {
     FOUND(graph);
     VALID(count && (!nodes || *count));
     for (size_t i = 0; nodes && i < *count; i++)
-        nodes[i] = i < graph->node_count ? graph->nodes[i]->object.handle : NULL;
+        nodes[i] = i < graph->node_count ? graph->nodes[i]->object.handle : nullptr;
     if (!nodes || graph->node_count < *count)
         *count = graph->node_count;
     return CUDA_SUCCESS;

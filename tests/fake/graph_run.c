@@ -28,7 +28,7 @@ static struct executable *run_once(struct device *device, struct executable *exe
             run_work(device, &schedule->steps[i].work, &run);
     run_all(device, &run.forgotten);
     release_executable(executable);
-    struct executable *last = run.tail.count ? run.tail.graphs[--run.tail.count] : NULL;
+    struct executable *last = run.tail.count ? run.tail.graphs[--run.tail.count] : nullptr;
     run_all(device, &run.tail);
     return last;
 }
@@ -45,7 +45,7 @@ static bool is_device_graph(const struct executable *executable) {
 CUgraphExec device_current_graph(void) {
     LOCKED();
     const struct graph_run *run = running_graph();
-    return run && is_device_graph(run->executable) ? run->executable->object.handle : NULL;
+    return run && is_device_graph(run->executable) ? run->executable->object.handle : nullptr;
 }
 
 static bool lists(const struct launches *launches, const struct executable *executable) {
@@ -88,7 +88,7 @@ static struct step *step_of(const struct schedule *schedule, CUgraphDeviceNode n
     for (size_t i = 0; node && i < schedule->count; i++)
         if (schedule->steps[i].device_node == node)
             return &schedule->steps[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Driver 580 gives a cluster or cooperative kernel a wrong grid when it is switched on again. */

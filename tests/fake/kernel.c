@@ -18,7 +18,7 @@ static struct program *program_named(const char *name) {
         if (strcmp(program->definition.name, name) == 0)
             return program;
     const fake_kernel *twin = find_twin(name);
-    return twin ? add_program(twin) : NULL;
+    return twin ? add_program(twin) : nullptr;
 }
 
 void fake_add_kernel(const fake_kernel *kernel) {

@@ -50,18 +50,12 @@ static void copy_attribute(CUkernelNodeAttrValue *to, const CUlaunchConfig *conf
 
 static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments,
                        void **extra) {
-    const CUDA_KERNEL_NODE_PARAMS params = {function,
-                                            config->gridDimX,
-                                            config->gridDimY,
-                                            config->gridDimZ,
-                                            config->blockDimX,
-                                            config->blockDimY,
-                                            config->blockDimZ,
-                                            config->sharedMemBytes,
-                                            arguments,
-                                            extra,
-                                            NULL,
-                                            NULL};
+    const CUDA_KERNEL_NODE_PARAMS params = {function,          config->gridDimX,
+                                            config->gridDimY,  config->gridDimZ,
+                                            config->blockDimX, config->blockDimY,
+                                            config->blockDimZ, config->sharedMemBytes,
+                                            arguments,         extra,
+                                            nullptr,           nullptr};
     struct work work = {.type = CU_GRAPH_NODE_TYPE_KERNEL};
     struct stream *stream;
     TRY(find_stream(config->hStream, &stream));
@@ -82,7 +76,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         CUstream handle, void **arguments, void **extra) {
     ENTER();
     const CUlaunchConfig config = {grid_x,  grid_y,       grid_z, block_x, block_y,
-                                   block_z, shared_bytes, handle, NULL,    0};
+                                   block_z, shared_bytes, handle, nullptr, 0};
     return launch(&config, function, arguments, extra);
 }
 
@@ -101,7 +95,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
     CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
     const CUlaunchConfig config = {grid_x,  grid_y,       grid_z, block_x,   block_y,
                                    block_z, shared_bytes, handle, &together, 1};
-    return launch(&config, function, arguments, NULL);
+    return launch(&config, function, arguments, nullptr);
 }
 
 CUresult cuLaunchCooperativeKernelMultiDevice(CUDA_LAUNCH_PARAMS *launches, unsigned count,
@@ -117,19 +111,20 @@ CUresult cuLaunchCooperativeKernelMultiDevice(CUDA_LAUNCH_PARAMS *launches, unsi
                                    launches->blockDimZ,
                                    launches->sharedMemBytes,
                                    launches->hStream,
-                                   NULL,
+                                   nullptr,
                                    0};
-    return launch(&config, launches->function, launches->kernelParams, NULL);
+    return launch(&config, launches->function, launches->kernelParams, nullptr);
 }
 
 /* These two are for kernels without parameters, since nothing here sets any beforehand. */
 CUresult cuLaunchGrid(CUfunction function, int width, int height) {
     ENTER();
-    return launch(&(CUlaunchConfig){width, height, 1, 1, 1, 1, 0, NULL, NULL, 0}, function, NULL,
-                  NULL);
+    return launch(&(CUlaunchConfig){width, height, 1, 1, 1, 1, 0, nullptr, nullptr, 0}, function,
+                  nullptr, nullptr);
 }
 
 CUresult cuLaunch(CUfunction function) {
     ENTER();
-    return launch(&(CUlaunchConfig){1, 1, 1, 1, 1, 1, 0, NULL, NULL, 0}, function, NULL, NULL);
+    return launch(&(CUlaunchConfig){1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, 0}, function, nullptr,
+                  nullptr);
 }

@@ -26,7 +26,7 @@ CUresult cuCtxDestroy(CUcontext handle) {
         return violation(CUDA_ERROR_INVALID_CONTEXT, "cuCtxCreate did not make the context");
     await_mark(mark_device(context->device));
     if (context == current_context())
-        TRY(change_top(true, NULL));
+        TRY(change_top(true, nullptr));
     destroy_streams_of(handle);
     destroy_context(context);
     return CUDA_SUCCESS;
@@ -66,7 +66,7 @@ void inject_once(void) {
     if (atomic_flag_test_and_set(&is_done) || !path || !*path)
         return;
     void *library = dlopen(path, RTLD_NOW);
-    int (*initialize)(void) = library ? dlsym(library, "InitializeInjection") : NULL;
+    int (*initialize)(void) = library ? dlsym(library, "InitializeInjection") : nullptr;
     if (initialize)
         initialize();
 }
@@ -88,6 +88,6 @@ static void in_child(void) {
     pthread_mutex_unlock(&driver_lock);
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
+[[gnu::constructor]] static void watch_forks(void) {
     pthread_atfork(before_fork, in_parent, in_child);
 }

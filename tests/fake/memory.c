@@ -18,7 +18,7 @@ struct allocation *allocation_at(CUdeviceptr address) {
             if (address - allocation->start < allocation->bytes)
                 return allocation;
         }
-    return NULL;
+    return nullptr;
 }
 
 bool is_gpu_memory(CUdeviceptr address, size_t bytes) {
@@ -47,7 +47,7 @@ struct allocation *freeable_at(fake_kind kind, CUdeviceptr address) {
     struct allocation *found = allocation_at(address);
     return found && found->object.kind == kind && found->start == address && !found->is_freed
                ? found
-               : NULL;
+               : nullptr;
 }
 
 void finish_free(CUdeviceptr address) {

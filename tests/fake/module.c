@@ -77,7 +77,7 @@ CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module) {
     ENTER();
     FOUND(find_object(FAKE_LIBRARY, module));
     VALID(count);
-    *count = list_functions(module, NULL, 0);
+    *count = list_functions(module, nullptr, 0);
     return CUDA_SUCCESS;
 }
 

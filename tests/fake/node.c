@@ -32,7 +32,7 @@ CUresult kernel_work(const CUDA_KERNEL_NODE_PARAMS *params, struct work *work) {
 
 static CUresult newer_kernel_work(const CUDA_KERNEL_NODE_PARAMS_v3 *params, struct work *work) {
     CUDA_KERNEL_NODE_PARAMS older;
-    _Static_assert(sizeof older == sizeof *params, "the two versions have the same fields");
+    static_assert(sizeof older == sizeof *params, "the two versions have the same fields");
     return kernel_work(memcpy(&older, params, sizeof older), work);
 }
 

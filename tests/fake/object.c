@@ -72,7 +72,7 @@ void retire_object(struct object *object) {
     if (object->next)
         object->next->previous = object->previous;
     kinds[object->kind].live--;
-    by_handle[(uintptr_t)object->handle - FIRST_HANDLE] = NULL;
+    by_handle[(uintptr_t)object->handle - FIRST_HANDLE] = nullptr;
 }
 
 void destroy_object(struct object *object) {
@@ -90,8 +90,8 @@ void swap_handles(struct object *one, struct object *other) {
 
 void *peek_object(fake_kind kind, const void *handle) {
     const size_t index = (uintptr_t)handle - FIRST_HANDLE;
-    struct object *object = index < handle_count ? by_handle[index] : NULL;
-    return object && object->kind == kind ? object : NULL;
+    struct object *object = index < handle_count ? by_handle[index] : nullptr;
+    return object && object->kind == kind ? object : nullptr;
 }
 
 void *find_object(fake_kind kind, const void *handle) {

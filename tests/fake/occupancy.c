@@ -103,7 +103,7 @@ const CUlaunchAttributeValue *launch_attribute(const CUlaunchConfig *config,
     for (unsigned i = 0; i < config->numAttrs; i++)
         if (config->attrs[i].id == id)
             return &config->attrs[i].value;
-    return NULL;
+    return nullptr;
 }
 
 /* 0 for a launch without clusters. */
@@ -113,7 +113,7 @@ static CUresult find_cluster_size(const struct kernel *kernel, const struct devi
     const CUlaunchAttributeValue own = {.clusterDim = {required, 1, 1}};
     const CUlaunchAttributeValue *given =
         launch_attribute(config, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
-    const __typeof__(own.clusterDim) sides = (given ? given : &own)->clusterDim;
+    const typeof(own.clusterDim) sides = (given ? given : &own)->clusterDim;
     const bool may_be_wide =
         kernel->preferences[device->index].allows_wide_clusters && device->profile.clusters[3];
     *size = sides.x * sides.y * sides.z;

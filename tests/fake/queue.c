@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "stream.h"
 
-#define IDLE_LIFE_NS (50 * SML_MS)
+constexpr uint64_t IDLE_LIFE_NS = 50 * SML_MS;
 
 struct item {
     struct item *next;
@@ -37,7 +37,7 @@ static bool await_item(struct queue *queue) {
 
 static void run_first(struct queue *queue) {
     struct item *item = queue->first;
-    run_work(queue->device, &item->work, NULL);
+    run_work(queue->device, &item->work, nullptr);
     queue->first = item->next;
     free(item);
     pthread_cond_broadcast(&progress);
@@ -58,7 +58,7 @@ static void *serve(void *queue) {
     while (await_item(queue))
         run_first(queue);
     remove_queue(queue);
-    return NULL;
+    return nullptr;
 }
 
 static void start_thread(struct queue *queue) {
@@ -67,9 +67,9 @@ static void start_thread(struct queue *queue) {
     sigset_t callers;
     sigfillset(&all); /* the program's signals belong to its own threads */
     pthread_sigmask(SIG_SETMASK, &all, &callers);
-    if (pthread_create(&thread, NULL, serve, queue) != 0)
+    if (pthread_create(&thread, nullptr, serve, queue) != 0)
         give_up("cannot start a stream's thread");
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    pthread_sigmask(SIG_SETMASK, &callers, nullptr);
     pthread_detach(thread);
 }
 
@@ -79,7 +79,7 @@ static struct queue *queue_of(const struct stream *stream) {
             return queue;
     struct queue *queue = zeroed(sizeof *queue);
     *queue = (struct queue){.next = queues, .id = stream->queue, .device = stream->device};
-    pthread_cond_init(&queue->filled, NULL);
+    pthread_cond_init(&queue->filled, nullptr);
     start_thread(queue);
     return queues = queue;
 }
@@ -112,7 +112,7 @@ struct mark mark_device(const struct device *device) {
 
 struct mark mark_context(const struct context *context) {
     struct mark mark = mark_device(context->device);
-    mark.context = context == context->device->primary ? NULL : context->object.handle;
+    mark.context = context == context->device->primary ? nullptr : context->object.handle;
     return mark;
 }
 
@@ -163,7 +163,7 @@ size_t fake_busy_streams(void) {
     LOCKED();
     size_t count = 0;
     for (const struct queue *queue = queues; queue; queue = queue->next)
-        count += queue->first != NULL;
+        count += queue->first != nullptr;
     return count;
 }
 
@@ -171,7 +171,7 @@ size_t fake_running_streams(void) {
     LOCKED();
     size_t count = 0;
     for (const struct queue *queue = queues; queue; queue = queue->next) {
-        const struct work *work = queue->first ? &queue->first->work : NULL;
+        const struct work *work = queue->first ? &queue->first->work : nullptr;
         count += work && (work->type != CU_GRAPH_NODE_TYPE_WAIT_EVENT || is_reached(work->awaited));
     }
     return count;

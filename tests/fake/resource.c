@@ -12,7 +12,7 @@ struct hidden {
     struct sms sms;
 };
 
-_Static_assert(sizeof(struct hidden) <= sizeof((CUdevResource){0}._internal_padding), "it fits");
+static_assert(sizeof(struct hidden) <= sizeof((CUdevResource){0}._internal_padding), "it fits");
 
 /* A split under way. */
 struct split {
@@ -123,7 +123,7 @@ CUresult cuDevSmResourceSplitByCount(CUdevResource *result, unsigned *count,
     REQUIRE(least <= count_sms(&split.left), BAD_CONFIGURATION);
     const struct cut cut = cut_by_count(&split, flags, least);
     const unsigned wanted = result ? *count : UINT_MAX;
-    for (*count = 0; *count < wanted && cut_piece(&split, cut, result ? &result[*count] : NULL);)
+    for (*count = 0; *count < wanted && cut_piece(&split, cut, result ? &result[*count] : nullptr);)
         ++*count;
     return end_split(&split, remainder);
 }
@@ -149,7 +149,7 @@ CUresult cuDevSmResourceSplit(CUdevResource *result, unsigned count, const CUdev
     VALID(count && params && flags == 0);
     TRY(begin_split(input, &split));
     for (unsigned i = 0; i < count; i++)
-        TRY(cut_structured(&split, (const void *)&params[i], result ? &result[i] : NULL));
+        TRY(cut_structured(&split, (const void *)&params[i], result ? &result[i] : nullptr));
     return end_split(&split, remainder);
 }
 

@@ -6,10 +6,10 @@
 #include "graph.h"
 
 /* A sleep, because sched_yield() loses a whole time slice to every busy process. */
-#define PAUSE_NS (10 * SML_US)
+constexpr uint64_t PAUSE_NS = 10 * SML_US;
 
 /* What this thread runs without the lock. */
-static _Thread_local struct {
+static thread_local struct {
     struct device *device;
     struct graph_run *graph;
     struct sms sms;
@@ -55,7 +55,7 @@ size_t fake_sm_ids(unsigned ids[FAKE_MAX_SMS]) {
 
 void fake_pause(void) {
     const struct timespec pause = sml_timespec(PAUSE_NS);
-    nanosleep(&pause, NULL);
+    nanosleep(&pause, nullptr);
     if (running.device->fault)
         longjmp(running.stop, 1);
 }

@@ -70,7 +70,7 @@ void read_environment_once(void) {
     is_read = true;
     read_driver(setting("SMLANE_FAKE_DRIVER", "13.0"));
     read_devices(setting("SMLANE_FAKE_DEVICES", "h100-sxm"));
-    const char *failure = setting("SMLANE_FAKE_FAIL", NULL);
+    const char *failure = setting("SMLANE_FAKE_FAIL", nullptr);
     if (failure)
         read_failure(failure);
 }

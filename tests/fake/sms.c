@@ -59,7 +59,7 @@ unsigned count_clusters(const struct device *device, const struct sms *sms, unsi
 /* The most intact group gives first and a lone pair last, which does clusters the most harm. */
 static const struct group *next_donor(const struct device *device, const struct sms *left,
                                       unsigned size) {
-    const struct group *donor = NULL;
+    const struct group *donor = nullptr;
     unsigned least_damage = UINT_MAX;
     for (size_t i = 0; i < device->group_count; i++) {
         const struct group *group = &device->groups[i];

@@ -35,7 +35,7 @@ CUresult create_stream(const struct context *context, unsigned flags, int priori
 }
 
 static CUresult find_per_thread_stream(const struct context *context, struct stream **stream) {
-    static _Thread_local uint64_t thread;
+    static thread_local uint64_t thread;
     REQUIRE(!context->green, CUDA_ERROR_INVALID_HANDLE);
     if (!thread)
         thread = unique_number();

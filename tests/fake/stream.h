@@ -18,7 +18,7 @@ struct launch {
     CUkernel kernel;
     unsigned grid[3], block[3], shared_bytes;
     fake_traits traits;
-    _Alignas(16) unsigned char arguments[ARGUMENT_BYTES];
+    alignas(16) unsigned char arguments[ARGUMENT_BYTES];
 };
 
 struct value_operation {

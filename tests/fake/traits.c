@@ -4,7 +4,7 @@
 static size_t *limit_of(struct device *device, CUlimit limit) {
     return limit == CU_LIMIT_STACK_SIZE                 ? &device->stack_limit
            : limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE ? &device->persisting_limit
-                                                        : NULL;
+                                                        : nullptr;
 }
 
 CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {

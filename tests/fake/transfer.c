@@ -28,8 +28,8 @@ static bool needs_no_wait(CUdeviceptr address) {
 }
 
 static CUresult copy_by_default(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-    TRY(copy(to, from, bytes, NULL));
-    return needs_no_wait(to) && needs_no_wait(from) ? CUDA_SUCCESS : await_stream(NULL);
+    TRY(copy(to, from, bytes, nullptr));
+    return needs_no_wait(to) && needs_no_wait(from) ? CUDA_SUCCESS : await_stream(nullptr);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t bytes, CUstream handle) {
@@ -39,8 +39,8 @@ CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t bytes,
 
 CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t bytes) {
     ENTER();
-    TRY(fill(address, value, bytes, NULL));
-    return needs_no_wait(address) ? CUDA_SUCCESS : await_stream(NULL);
+    TRY(fill(address, value, bytes, nullptr));
+    return needs_no_wait(address) ? CUDA_SUCCESS : await_stream(nullptr);
 }
 
 #define DEFINE_COPIES(name, to_type, from_type)                                                    \

@@ -127,7 +127,7 @@ static void sml_use_services(void **arguments) {
 
 #define TWIN(kernel, ...)                                                                          \
     {                                                                                              \
-#kernel, kernel, .parameter_bytes = { __VA_ARGS__ }                                        \
+        #kernel, kernel, .parameter_bytes = { __VA_ARGS__ }                                        \
     }
 
 static const fake_kernel twins[] = {
@@ -147,5 +147,5 @@ const fake_kernel *find_twin(const char *name) {
     for (size_t i = 0; i < COUNT_OF(twins); i++)
         if (strcmp(twins[i].name, name) == 0)
             return &twins[i];
-    return NULL;
+    return nullptr;
 }

@@ -67,7 +67,7 @@ static struct work *work_of(const struct schedule *schedule, CUgraphNode node) {
     for (size_t i = 0; i < schedule->count; i++)
         if (schedule->steps[i].node == node)
             return &schedule->steps[i].work;
-    return NULL;
+    return nullptr;
 }
 
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec handle, CUgraphNode node_handle,

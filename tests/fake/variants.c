@@ -4,7 +4,7 @@
 
 #include "stream.h"
 
-static _Thread_local bool is_in_per_thread_variant;
+static thread_local bool is_in_per_thread_variant;
 
 CUstream meaning_of_null_stream(void) {
     return is_in_per_thread_variant ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;

@@ -45,12 +45,12 @@
                                                                                                    \
     X(cuGetProcAddress, cuGetProcAddress, 11030, ,                                                 \
       (const char *name, void **address, int version, cuuint64_t flags),                           \
-      cuGetProcAddress(name, address, version, flags, NULL))                                       \
+      cuGetProcAddress(name, address, version, flags, nullptr))                                       \
     X(cuCtxCreate, cuCtxCreate_v2, 3020, , (CUcontext *made, unsigned flags, CUdevice device),     \
-      cuCtxCreate(made, NULL, flags, device))                                                      \
+      cuCtxCreate(made, nullptr, flags, device))                                                      \
     X(cuCtxCreate, cuCtxCreate_v3, 11040, ,                                                        \
       (CUcontext *made, CUexecAffinityParam *affinity, int n, unsigned flags, CUdevice device),    \
-      cuCtxCreate(made, &(CUctxCreateParams){affinity, n, NULL}, flags, device))                   \
+      cuCtxCreate(made, &(CUctxCreateParams){affinity, n, nullptr}, flags, device))                   \
     X(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, ,                                         \
       (CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t n,                       \
        const CUDA_KERNEL_NODE_PARAMS_v1 *older),                                                   \
@@ -64,7 +64,7 @@
 /* clang-format on */
 
 #define NOVEL_PARAMETERS (CUstream s, CUfunction f, void **arguments)
-#define NOVEL_LAUNCH cuLaunchKernel(f, 1, 1, 1, 1, 1, 1, 0, s, arguments, NULL)
+#define NOVEL_LAUNCH cuLaunchKernel(f, 1, 1, 1, 1, 1, 1, 0, s, arguments, nullptr)
 typedef fake_novel_launch PFN_cuLaunchNovelty_v99000, PFN_cuLaunchNovelty_v99000_ptsz,
     PFN_cuLaunchKernel_v99000, PFN_cuLaunchKernel_v99000_ptsz;
 

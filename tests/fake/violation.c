@@ -23,11 +23,11 @@ void record_violation(const char *format, ...) {
 }
 
 const char *fake_take_violation(void) {
-    static _Thread_local char taken[MESSAGE_BYTES];
+    static thread_local char taken[MESSAGE_BYTES];
     LOCKED();
     memcpy(taken, first, sizeof taken);
     *first = '\0';
-    return *taken ? taken : NULL;
+    return *taken ? taken : nullptr;
 }
 
 void give_up(const char *format, ...) {

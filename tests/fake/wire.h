@@ -5,7 +5,7 @@
 
 #include "fake_cuda.h"
 
-_Static_assert(SMLANE_WIRE_VERSION == 1, "the twins follow this version of the protocol");
+static_assert(SMLANE_WIRE_VERSION == 1, "the twins follow this version of the protocol");
 
 typedef uint32_t wire_data[SMLANE_WIRE_WORDS];
 typedef uint64_t wire_words[SMLANE_WIRE_WORDS];

@@ -20,7 +20,7 @@ static const char *value_in(char *const *entries, const char *name) {
     for (; *entries; entries++)
         if (begins(*entries, name))
             return *entries + strlen(name);
-    return NULL;
+    return nullptr;
 }
 
 /* In place of libc's. The child is in the lane, and the program's other entries are in order. */
@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CHECK((given = (char **)calloc(size + 1, sizeof *given)));
     for (size_t at = 0; at < size; at += strlen(given[count++]) + 1)
         CHECK((given[count] = strndup((const char *)data + at, size - at)));
-    CHECK(execve("child", (char *[]){"child", NULL}, given) == 0);
+    CHECK(execve("child", (char *[]){"child", nullptr}, given) == 0);
     while (count)
         free(given[--count]);
     free((void *)given);

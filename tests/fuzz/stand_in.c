@@ -44,7 +44,7 @@ int cli_start_dump(int input, const char *folder, const char *option, const char
     const size_t printed = cubin && other ? (size_t)(cubin - bytes.data) : bytes.size;
     if (other)
         extract(folder, (cli_bytes){bytes.data + printed, bytes.size - printed});
-    *dump = (cli_dump){.process = cubin != NULL, .output = tmpfile()};
+    *dump = (cli_dump){.process = cubin != nullptr, .output = tmpfile()};
     CHECK(dump->output && fwrite(bytes.data, 1, printed, dump->output) == printed);
     rewind(dump->output);
     cli_unmap(bytes);

@@ -11,7 +11,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-_Noreturn void fuzz_fail(const char *condition, const char *file, int line);
+[[noreturn]] void fuzz_fail(const char *condition, const char *file, int line);
 /* The path of a file in memory that holds these bytes, until the next call. */
 const char *fuzz_file(const void *data, size_t size);
 void fuzz_write(int folder, const char *name, const void *data, size_t size);

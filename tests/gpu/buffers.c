@@ -9,17 +9,17 @@ const char *const memory_names[] = {
     "device", "pool", "managed", "pinned", "registered", "partly registered", "pageable"};
 
 static void *map_pages(size_t bytes) {
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_ptr_not_equal(pages, MAP_FAILED);
     return pages;
 }
 
 static void *allocate(int kind, size_t bytes) {
-    void *start = NULL;
+    void *start = nullptr;
     if (kind == DEVICE) {
         assert_cuda(cudaMalloc(&start, bytes));
     } else if (kind == POOL) {
-        assert_ok(smlane_alloc(lane("a"), NULL, bytes, &start));
+        assert_ok(smlane_alloc(lane("a"), nullptr, bytes, &start));
         assert_ok(smlane_wait(lane("a"), TIMEOUT));
     } else if (kind == MANAGED) {
         assert_cuda(cudaMallocManaged(&start, bytes, cudaMemAttachGlobal));
@@ -49,7 +49,7 @@ void free_buffer(buffer memory) {
     for (size_t i = 0; i < count_stripes(memory); i++)
         assert_cuda(cudaHostUnregister(memory.start + i * STRIPE_PERIOD));
     if (memory.kind == POOL)
-        assert_ok(smlane_free(lane("a"), NULL, memory.start));
+        assert_ok(smlane_free(lane("a"), nullptr, memory.start));
     else if (memory.kind == DEVICE || memory.kind == MANAGED)
         assert_cuda(cudaFree(memory.start));
     else if (memory.kind == PINNED)
@@ -64,7 +64,7 @@ static void move(int kind, void *to, const void *from, size_t bytes) {
         return;
     }
     assert_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-    assert_cuda(cudaStreamSynchronize(NULL)); /* an upload of pageable memory may return early */
+    assert_cuda(cudaStreamSynchronize(nullptr)); /* an upload of pageable memory may return early */
 }
 
 void write_buffer(buffer to, const void *from, size_t bytes) {

@@ -26,7 +26,7 @@ cudaGraph_t nest(cudaGraph_t child) {
     cudaGraph_t parent;
     cudaGraphNode_t node;
     assert_cuda(cudaGraphCreate(&parent, 0));
-    assert_cuda(cudaGraphAddChildGraphNode(&node, parent, NULL, 0, child));
+    assert_cuda(cudaGraphAddChildGraphNode(&node, parent, nullptr, 0, child));
     assert_cuda(cudaGraphDestroy(child));
     return parent;
 }
@@ -40,7 +40,7 @@ smlane_graph *bind_graph(smlane_lane *in, cudaGraph_t source) {
 /* A graph's first launch differs from its later ones. */
 void assert_graph_runs_in(smlane_lane *in, smlane_graph *graph, task work, unsigned steps) {
     for (int launch = 0; launch < 3; launch++) {
-        assert_ok(smlane_graph_launch(graph, launch == 1 ? next_stream(in) : NULL));
+        assert_ok(smlane_graph_launch(graph, launch == 1 ? next_stream(in) : nullptr));
         assert_runs_in(in, work, steps);
     }
 }
@@ -52,7 +52,7 @@ uint64_t make_condition(smlane_lane *in, cudaStream_t capturing, unsigned initia
 }
 
 cudaStream_t begin_body(cudaStream_t stream, cudaGraph_t body) {
-    assert_cuda(
-        cudaStreamBeginCaptureToGraph(stream, body, NULL, NULL, 0, cudaStreamCaptureModeRelaxed));
+    assert_cuda(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0,
+                                              cudaStreamCaptureModeRelaxed));
     return stream;
 }

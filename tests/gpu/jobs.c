@@ -13,7 +13,7 @@ static void transform_on_a_branch(cudaStream_t stream, const uint32_t *in, uint3
     assert_cuda(cudaStreamWaitEvent(branch, event, 0));
     launch_delay(branch, 5 * SML_US);
     if (in)
-        launch_transform(branch, in, out, WORDS, NULL);
+        launch_transform(branch, in, out, WORDS, nullptr);
     launch_delay(stream, 0);
     assert_cuda(cudaEventRecord(event, branch));
     assert_cuda(cudaStreamWaitEvent(stream, event, 0));
@@ -30,7 +30,7 @@ static void record(test_job made, shape form, cudaStream_t stream, const uint32_
     for (int i = 0; form == MANY_KERNELS && i < 20; i++)
         launch_delay(stream, 0);
     if (form == WITH_A_CALLBACK)
-        assert_cuda(cudaLaunchHostFunc(stream, do_nothing, NULL));
+        assert_cuda(cudaLaunchHostFunc(stream, do_nothing, nullptr));
     if (form == WITH_A_COPY)
         assert_cuda(cudaMemsetAsync(staging, 0, WORDS * sizeof *staging, stream));
     if (form == WITH_A_COPY && in) {
@@ -40,7 +40,7 @@ static void record(test_job made, shape form, cudaStream_t stream, const uint32_
     if (form == TWO_BRANCHES)
         transform_on_a_branch(stream, in, out);
     else if (in)
-        launch_transform(stream, in, out, WORDS, NULL);
+        launch_transform(stream, in, out, WORDS, nullptr);
 }
 
 test_job make_job(smlane_lane *in_lane, shape form, smlane_job_options options, const uint32_t *in,
@@ -88,7 +88,7 @@ bool is_reply_to(const message *reply, uint32_t seed) {
 
 void finish_job(test_job made) {
     uint64_t fires;
-    smlane_job_counts(made.job, &fires, NULL);
+    smlane_job_counts(made.job, &fires, nullptr);
     assert_ok(smlane_job_destroy(made.job));
     assert_int_equal(read_device_word(made.runs), fires);
 }

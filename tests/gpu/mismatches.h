@@ -5,7 +5,7 @@
 #include "support.h"
 
 /* Prints the first few of each kind. The kind's text must last. */
-void mismatch(const char *kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void mismatch(const char *kind, const char *format, ...);
 /* Prints a count for each kind, and starts again. */
 void assert_no_mismatch(void);
 

@@ -17,7 +17,7 @@ typedef struct module_kernel {
 
 /* The first needs nothing but loading. */
 extern const module_kernel module_kernels[MODULE_KERNELS];
-extern const unsigned long long module_fatbin[];
+extern const unsigned char module_fatbin[];
 
 #ifdef __cplusplus
 }

@@ -42,7 +42,7 @@ int main(void) {
     assert_ok(smlane_open(0, "a=2,b=rest", &divided));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(lanes_work_with_execution_contexts, divided)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 
 #else

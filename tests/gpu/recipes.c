@@ -14,7 +14,7 @@ static void give_fills(cudaStream_t stream, task work) {
     const size_t bytes = SM_IDS * sizeof *work.seen;
     task marked_on_device = work;
     marked_on_device.seen = work.middle;
-    launch_transform(stream, work.in, work.middle, SM_IDS, NULL);
+    launch_transform(stream, work.in, work.middle, SM_IDS, nullptr);
     assert_cuda(cudaMemsetAsync(work.middle, 0, bytes, stream));
     assert_cuda(launch_step(stream, marked_on_device));
     assert_cuda(cudaMemcpyAsync(work.seen, work.middle, bytes, cudaMemcpyDeviceToHost, stream));
@@ -63,7 +63,7 @@ static void give_tensor_copies(cudaStream_t stream, task work) {
     const cuuint64_t row_bytes = MATRIX_SIDE * sizeof *work.middle;
     const cuuint32_t tile[] = {TILE_WIDTH, TILE_HEIGHT};
     const cuuint32_t strides[] = {1, 1};
-    _Alignas(128) CUtensorMap map;
+    alignas(128) CUtensorMap map;
     assert_driver(cuTensorMapEncodeTiled, 12000, &map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2,
                   work.middle, sides, &row_bytes, tile, strides, CU_TENSOR_MAP_INTERLEAVE_NONE,
                   CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,

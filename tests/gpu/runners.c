@@ -35,9 +35,9 @@ runner prepare_runner(runner wanted) {
 void submit(const runner *self) {
     cudaStream_t stream;
     if (self->job) {
-        assert_ok(smlane_job_fire(self->job, NULL, NULL));
+        assert_ok(smlane_job_fire(self->job, nullptr, nullptr));
     } else if (self->graph) {
-        assert_ok(smlane_graph_launch(self->graph, NULL));
+        assert_ok(smlane_graph_launch(self->graph, nullptr));
     } else {
         assert_ok(
             smlane_step_begin(self->lane, self->keeps_width ? SMLANE_KEEP_WIDTH : 0, &stream));

@@ -66,8 +66,7 @@ template <int X, int Y, int Z> static __global__ void IN_CLUSTERS(X, Y, Z) clust
     meet(at);
 }
 
-#define SAMPLE(barriers, ...)                                                                      \
-    { #__VA_ARGS__, (const void *)__VA_ARGS__, barriers }
+#define SAMPLE(barriers, ...) {#__VA_ARGS__, (const void *)__VA_ARGS__, barriers}
 #define FREE(values, bytes, barriers) SAMPLE(barriers, unbounded<values, bytes, barriers>)
 #define BOUND(values, bytes, barriers, threads)                                                    \
     SAMPLE(barriers, bounded<values, bytes, barriers, threads>)

@@ -152,12 +152,12 @@ CUresult launch_by_driver(const smlane_kernel *kernel, const smlane_shape *shape
                                    smlane_stream(kernel->lane),
                                    attributes,
                                    cluster[0] ? 2 : 1};
-    return launch(&config, kernel->function, (void *[]){&at}, NULL);
+    return launch(&config, kernel->function, (void *[]){&at}, nullptr);
 }
 
 void expect_all_meet(const smlane_kernel *kernel, const smlane_shape *shape) {
     meeting at = new_meeting(PATIENCE_NS);
-    if (smlane_launch(kernel, NULL, shape, (void *[]){&at}) != SMLANE_OK) {
+    if (smlane_launch(kernel, nullptr, shape, (void *[]){&at}) != SMLANE_OK) {
         mismatch("not launched", "%s: %s", describe(kernel, shape), smlane_last_error());
         return;
     }
@@ -171,7 +171,7 @@ void expect_all_meet(const smlane_kernel *kernel, const smlane_shape *shape) {
 
 void expect_both_refuse(const smlane_kernel *kernel, const smlane_shape *shape) {
     meeting at = new_meeting(SML_MS);
-    const smlane_status status = smlane_launch(kernel, NULL, shape, (void *[]){&at});
+    const smlane_status status = smlane_launch(kernel, nullptr, shape, (void *[]){&at});
     if (status != SMLANE_UNSUPPORTED) {
         mismatch("not refused by the check", "%s: %s, %s", describe(kernel, shape),
                  smlane_status_name(status), status ? smlane_last_error() : "launched");

@@ -7,7 +7,8 @@
 
 #define ALL_SMEM (-1)
 #define NO_CARVEOUT cudaSharedmemCarveoutDefault
-#define PATIENCE_NS (200 * SML_MS) /* at a meeting that all blocks should reach at once */
+constexpr uint64_t PATIENCE_NS =
+    200 * SML_MS; /* at a meeting that all blocks should reach at once */
 
 typedef struct settings {
     int max_dynamic_smem, carveout;

@@ -7,7 +7,7 @@
 static void give_work(const subject *self, cudaStream_t stream) {
     launch_hold(stream, holds_released);
     launch_delay(stream, self->length_ns);
-    launch_transform(stream, self->in, self->out, 1, NULL);
+    launch_transform(stream, self->in, self->out, 1, nullptr);
     assert_cuda(cudaGetLastError());
 }
 
@@ -61,7 +61,7 @@ smlane_work start_work(subject *self, start_kind how, smlane_wait_mode mode) {
         raise_input(self->in);
     }
     if (work.job)
-        assert_ok(smlane_job_fire(work.job, NULL, NULL));
+        assert_ok(smlane_job_fire(work.job, nullptr, nullptr));
     else
         give_work(self, self->stream);
     if (work.event)

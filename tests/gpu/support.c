@@ -24,7 +24,7 @@ void start_gpu(void) {
 }
 
 void open_layout(const char *layout) {
-    close_layout(NULL);
+    close_layout(nullptr);
     assert_ok(smlane_open(0, layout, &gpu));
 }
 
@@ -40,7 +40,7 @@ static void abandon_outside_capture(void) {
 int close_layout(void **state) {
     (void)state;
     smlane_gpu *closing = gpu;
-    gpu = NULL;
+    gpu = nullptr;
     *holds_released = 1;
     abandon_outside_capture();
     assert_ok(smlane_close(closing));
@@ -78,8 +78,9 @@ void assert_still_held(cudaStream_t stream, const char *after) {
 }
 
 void *driver_call(const char *name, unsigned version) {
-    void *address = NULL;
-    assert_cuda(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
+    void *address = nullptr;
+    assert_cuda(
+        cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, nullptr));
     assert_non_null(address);
     return address;
 }
@@ -94,7 +95,7 @@ uint32_t *device_words(size_t count) {
     void *words;
     assert_cuda(cudaMalloc(&words, count * sizeof(uint32_t)));
     assert_cuda(cudaMemset(words, 0, count * sizeof(uint32_t)));
-    assert_cuda(cudaStreamSynchronize(NULL));
+    assert_cuda(cudaStreamSynchronize(nullptr));
     return words;
 }
 
@@ -105,7 +106,7 @@ uint32_t read_device_word(const uint32_t *word) {
 }
 
 uint32_t random_below(uint32_t limit) {
-    static _Thread_local unsigned short seed[3] = {4, 5, 6};
+    static thread_local unsigned short seed[3] = {4, 5, 6};
     return (uint32_t)(erand48(seed) * limit);
 }
 
@@ -119,10 +120,11 @@ int case_of(void **state) {
 }
 
 int run_again(const char *argument) {
-    char *const arguments[] = {"child", (char *)argument, NULL};
+    char *const arguments[] = {"child", (char *)argument, nullptr};
     pid_t child;
     int status;
-    assert_int_equal(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ), 0);
+    assert_int_equal(posix_spawn(&child, "/proc/self/exe", nullptr, nullptr, arguments, environ),
+                     0);
     assert_int_equal(waitpid(child, &status, 0), child);
     if (WIFSIGNALED(status))
         print_error("the child for \"%s\" died of signal %d\n", argument, WTERMSIG(status));

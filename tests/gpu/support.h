@@ -14,7 +14,7 @@
 #include "kernels.h"
 
 enum { SKIPPED = 77, KIB = 1 << 10, MIB = 1 << 20 };
-#define TIMEOUT (3 * SML_SECOND) /* shorter than launch_hold() holds */
+constexpr uint64_t TIMEOUT = 3 * SML_SECOND; /* shorter than launch_hold() holds */
 
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
@@ -37,7 +37,7 @@ enum { SKIPPED = 77, KIB = 1 << 10, MIB = 1 << 20 };
 /* One case of a test, which reads `value` with case_of(). */
 #define GPU_CASE(function, value)                                                                  \
     {                                                                                              \
-#function ", " #value, function, NULL, close_layout, &(int) {                              \
+        #function ", " #value, function, nullptr, close_layout, &(int) {                           \
             value                                                                                  \
         }                                                                                          \
     }

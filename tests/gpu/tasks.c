@@ -37,5 +37,5 @@ void assert_runs_in(smlane_lane *in, task work, unsigned steps) {
 
 void launch_function(cudaStream_t stream, CUfunction function, task work) {
     assert_driver(cuLaunchKernel, 4000, function, WIDE_GRID, 1, 1, BLOCK, 1, 1, 0, stream,
-                  (void *[]){&work}, NULL);
+                  (void *[]){&work}, nullptr);
 }

@@ -45,7 +45,7 @@ static void the_largest_cluster_runs_and_a_larger_is_refused(void **state) {
 }
 
 static void the_whole_devices_largest_cluster_is_the_drivers(void **state) {
-    const CUlaunchConfig config = {LARGEST, 1, 1, THREADS, 1, 1, 0, NULL, NULL, 0};
+    const CUlaunchConfig config = {LARGEST, 1, 1, THREADS, 1, 1, 0, nullptr, nullptr, 0};
     unsigned size;
     int expected;
     open_for_clusters();
@@ -172,5 +172,5 @@ int main(void) {
         GPU_CASE(required_clusters_run_where_they_are_said_to, ALL_SIZES),
         GPU_TEST(clusters_of_any_shape_run_where_they_are_said_to)};
     start_samples();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

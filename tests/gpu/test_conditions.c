@@ -6,7 +6,9 @@
 enum { BODIES = 3, CHOICES = 4 };
 
 /* In mapped host memory. */
-static struct { uint32_t choice, runs[BODIES], scratch, seen[SM_IDS]; } * words;
+static struct {
+    uint32_t choice, runs[BODIES], scratch, seen[SM_IDS];
+} *words;
 
 static void give_body(cudaStream_t stream, size_t index) {
     launch_transform(stream, &words->scratch, &words->scratch, 1, &words->runs[index]);
@@ -107,7 +109,7 @@ static void assert_runs_as_a_graph(cudaStream_t stream, int which) {
     smlane_graph *graph = bind_graph(lane("a"), source);
     for (uint32_t choice = 0; choice < CHOICES; choice++) {
         words->choice = choice;
-        assert_ok(smlane_graph_launch(graph, NULL));
+        assert_ok(smlane_graph_launch(graph, nullptr));
         assert_ran_inside(which, choice);
     }
     smlane_graph_destroy(graph);
@@ -134,7 +136,7 @@ static void a_job_runs_inside(void **state) {
     assert_true(why && strstr(why, "conditional"));
     for (uint32_t choice = 0; choice < CHOICES; choice++) {
         words->choice = choice;
-        assert_ok(smlane_job_call(job, NULL, NULL, TIMEOUT, NULL));
+        assert_ok(smlane_job_call(job, nullptr, nullptr, TIMEOUT, nullptr));
         assert_ran_inside(case_of(state), choice);
     }
 }
@@ -144,5 +146,5 @@ int main(void) {
                                        PROGRAM_CASES(a_job_runs_inside),
                                        PROGRAM_CASES(a_graph_captured_outside_runs_inside)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,7 +28,8 @@ static void copies_keep_their_streams_order(void **state) {
         cudaStream_t stream = round ? next_stream(lane("a")) : smlane_stream(lane("a"));
         write_buffer(in, work.in, BYTES);
         launch_delay(stream, SML_MS);
-        launch_transform(stream, work.out, work.middle, WORDS, NULL); /* spoils an early upload */
+        launch_transform(stream, work.out, work.middle, WORDS,
+                         nullptr); /* spoils an early upload */
         give_steps_and_copies(stream, work, in.start, out.start);
         assert_ok(smlane_wait(lane("a"), TIMEOUT));
         read_buffer(work.out, out, BYTES);
@@ -44,9 +45,9 @@ static void pageable_memory_is_done_with_on_return(void **state) {
     for (int round = 0; round < 8; round++) {
         memcpy(pageable, work.in, BYTES);
         launch_delay(smlane_stream(lane("a")), 2 * SML_MS);
-        copy(NULL, work.middle, pageable);
+        copy(nullptr, work.middle, pageable);
         memset(pageable, 0, BYTES);
-        copy(NULL, pageable, work.middle);
+        copy(nullptr, pageable, work.middle);
         memcpy(work.out, pageable, BYTES);
         assert_output(work, 0);
     }
@@ -58,12 +59,12 @@ static void a_held_lane_holds_up_only_pageable_copies(void **state) {
     const task work = make_task(WORDS);
     open_layout("a=2,b=rest");
     hold_stream(smlane_stream(lane("a")));
-    copy(NULL, work.middle, work.in);
-    assert_refused(smlane_copy(lane("a"), NULL, pageable, work.middle, BYTES, 5 * SML_MS),
+    copy(nullptr, work.middle, work.in);
+    assert_refused(smlane_copy(lane("a"), nullptr, pageable, work.middle, BYTES, 5 * SML_MS),
                    SMLANE_TIMEOUT, "lane \"a\"");
     assert_still_held(smlane_stream(lane("a")), "the copies");
     *holds_released = 1;
-    copy(NULL, pageable, work.middle);
+    copy(nullptr, pageable, work.middle);
     memcpy(work.out, pageable, BYTES);
     assert_output(work, 0);
 }
@@ -81,7 +82,7 @@ static void copies_are_recorded_in_a_job(void **state) {
     if (case_of(state) == SMLANE_JOB_ARMED)
         assert_armed(job);
     for (int round = 0; round < 4; round++) {
-        assert_ok(smlane_job_fire(job, NULL, NULL));
+        assert_ok(smlane_job_fire(job, nullptr, nullptr));
         assert_runs_in(lane("a"), work, 2);
     }
 }
@@ -91,9 +92,9 @@ static void bad_copies_are_refused(void **state) {
     static uint32_t pageable[2];
     uint32_t *words = device_words(4);
     open_layout("a=2,b=rest");
-    assert_refused(smlane_copy(lane("a"), NULL, words, words + 1, 8, TIMEOUT), SMLANE_BAD_ARGUMENT,
-                   "overlap");
-    assert_refused(smlane_copy(lane("a"), NULL, pageable, pageable + 1, 4, TIMEOUT),
+    assert_refused(smlane_copy(lane("a"), nullptr, words, words + 1, 8, TIMEOUT),
+                   SMLANE_BAD_ARGUMENT, "overlap");
+    assert_refused(smlane_copy(lane("a"), nullptr, pageable, pageable + 1, 4, TIMEOUT),
                    SMLANE_BAD_ARGUMENT, "memcpy()");
     assert_refused(smlane_copy(lane("a"), smlane_stream(lane("b")), words, words + 1, 4, TIMEOUT),
                    SMLANE_BAD_ARGUMENT, "not one of lane \"a\"");
@@ -105,10 +106,10 @@ static void an_overrun_is_refused(void **state) {
     uint32_t *ample = host_words(ROOM);
     open_layout("a=2,b=rest");
     unsigned char *tight = make_buffer(case_of(state), ROOM).start;
-    assert_ok(smlane_copy(lane("a"), NULL, tight, ample, ROOM, TIMEOUT));
-    assert_refused(smlane_copy(lane("a"), NULL, tight, ample, ROOM + 1, TIMEOUT),
+    assert_ok(smlane_copy(lane("a"), nullptr, tight, ample, ROOM, TIMEOUT));
+    assert_refused(smlane_copy(lane("a"), nullptr, tight, ample, ROOM + 1, TIMEOUT),
                    SMLANE_BAD_ARGUMENT, "`to` has room for 1000 bytes");
-    assert_refused(smlane_copy(lane("a"), NULL, ample, tight + 1, ROOM, TIMEOUT),
+    assert_refused(smlane_copy(lane("a"), nullptr, ample, tight + 1, ROOM, TIMEOUT),
                    SMLANE_BAD_ARGUMENT, "`from` has room for 999 bytes");
 }
 
@@ -124,5 +125,5 @@ int main(void) {
                                        GPU_CASE(an_overrun_is_refused, POOL),
                                        GPU_CASE(an_overrun_is_refused, MANAGED)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

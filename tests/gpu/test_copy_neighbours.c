@@ -49,7 +49,7 @@ static void start_flood(enum cudaMemcpyKind direction) {
     flood.from = make_buffer(uploads ? PINNED : DEVICE, PIECE_BYTES).start;
     for (size_t i = 0; i < PIECES_QUEUED; i++)
         assert_cuda(cudaEventCreateWithFlags(&flood.ends[i], cudaEventDisableTiming));
-    assert_int_equal(pthread_create(&flood.thread, NULL, run_flood, NULL), 0);
+    assert_int_equal(pthread_create(&flood.thread, nullptr, run_flood, nullptr), 0);
     flood.started = true;
     await_pieces(2 * PIECES_QUEUED);
 }
@@ -57,17 +57,17 @@ static void start_flood(enum cudaMemcpyKind direction) {
 static int stop_flood_and_close(void **state) {
     flood.stop = true;
     if (flood.started)
-        pthread_join(flood.thread, NULL);
+        pthread_join(flood.thread, nullptr);
     flood.started = false;
     return close_layout(state);
 }
 
 static void copy_there_and_back(task work, buffer host) {
     write_buffer(host, work.in, BYTES);
-    assert_ok(smlane_copy(lane("a"), NULL, work.middle, host.start, BYTES, TIMEOUT));
+    assert_ok(smlane_copy(lane("a"), nullptr, work.middle, host.start, BYTES, TIMEOUT));
     assert_ok(smlane_wait(lane("a"), TIMEOUT));
     memset(host.start, 0, BYTES);
-    assert_ok(smlane_copy(lane("a"), NULL, host.start, work.middle, BYTES, TIMEOUT));
+    assert_ok(smlane_copy(lane("a"), nullptr, host.start, work.middle, BYTES, TIMEOUT));
     assert_ok(smlane_wait(lane("a"), TIMEOUT));
     read_buffer(work.out, host, BYTES);
     assert_output(work, 0);
@@ -91,5 +91,5 @@ int main(void) {
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
         tests[i].teardown_func = stop_flood_and_close;
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -46,7 +46,7 @@ static void run_batch(const batch *work, buffer to, buffer from) {
     write_buffer(to, expected, work->end);
     for (const copy *one = work->copies; one < work->copies + work->count; one++) {
         memcpy(expected + one->to, pattern + one->from, one->bytes);
-        if (smlane_copy(lane("a"), NULL, to.start + one->to, from.start + one->from, one->bytes,
+        if (smlane_copy(lane("a"), nullptr, to.start + one->to, from.start + one->from, one->bytes,
                         TIMEOUT) != SMLANE_OK)
             fail_msg("%zu bytes from %s + %zu to %s + %zu: %s", one->bytes, memory_names[from.kind],
                      one->from, memory_names[to.kind], one->to, smlane_last_error());
@@ -113,5 +113,5 @@ int main(void) {
     start_gpu();
     for (size_t i = 0; i < BUFFER_BYTES; i++)
         pattern[i] = random_below(GUARD);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

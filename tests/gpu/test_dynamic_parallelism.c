@@ -66,5 +66,5 @@ int main(void) {
                                        GPU_TEST(the_probe_tells_the_truth_in_a_later_layout)};
     force_lazy_loading();
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

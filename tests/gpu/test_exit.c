@@ -6,8 +6,8 @@ enum { CHILD_STATUS = 42 };
 static int leave_jobs_armed(void) {
     open_layout("a=2,b=rest");
     const smlane_job_options options = SMLANE_JOB_OPTIONS(.hold_up_ns = SML_MS);
-    const test_job armed = make_job(lane("a"), ONE_KERNEL_EACH, options, NULL, NULL);
-    const test_job resident = make_job(lane("a"), RESIDENT, options, NULL, NULL);
+    const test_job armed = make_job(lane("a"), ONE_KERNEL_EACH, options, nullptr, nullptr);
+    const test_job resident = make_job(lane("a"), RESIDENT, options, nullptr, nullptr);
     spin_for(5 * SML_MS);
     return smlane_job_why_unarmed(armed.job) || smlane_job_why_unarmed(resident.job) ? 1
                                                                                      : CHILD_STATUS;
@@ -23,5 +23,5 @@ int main(int argc, char **argv) {
     (void)argv;
     const struct CMUnitTest tests[] = {cmocka_unit_test(exit_is_clean)};
     start_gpu();
-    return argc > 1 ? leave_jobs_armed() : cmocka_run_group_tests(tests, NULL, NULL);
+    return argc > 1 ? leave_jobs_armed() : cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -18,11 +18,11 @@ static void *wait_for_the_fault(void *argument) {
     waiter *self = argument;
     const message request = make_request(0);
     do
-        self->status = self->job ? smlane_job_call(self->job, &request, NULL, TIMEOUT, NULL)
+        self->status = self->job ? smlane_job_call(self->job, &request, nullptr, TIMEOUT, nullptr)
                                  : smlane_wait(self->lane, TIMEOUT);
     while (self->status == SMLANE_OK);
     self->ended = sml_now();
-    return NULL;
+    return nullptr;
 }
 
 static void a_fault_reaches_every_waiter(void **state) {
@@ -33,12 +33,12 @@ static void a_fault_reaches_every_waiter(void **state) {
     open_layout("a=2:streams=3,stuck=2,bad=rest");
     waiter waiters[WAITERS] = {
         {.lane = lane("stuck")},
-        {.job = make_job(lane("a"), ONE_KERNEL_EACH, options, NULL, NULL).job},
-        {.job = make_job(lane("a"), RESIDENT, options, NULL, NULL).job},
-        {.job = make_job(lane("a"), LAUNCHED, options, NULL, NULL).job}};
+        {.job = make_job(lane("a"), ONE_KERNEL_EACH, options, nullptr, nullptr).job},
+        {.job = make_job(lane("a"), RESIDENT, options, nullptr, nullptr).job},
+        {.job = make_job(lane("a"), LAUNCHED, options, nullptr, nullptr).job}};
     launch_hold(smlane_stream(lane("stuck")), host_words(1));
     for (size_t i = 0; i < WAITERS; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, wait_for_the_fault, &waiters[i]), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, wait_for_the_fault, &waiters[i]), 0);
     spin_for(20 * SML_MS);
     const uint64_t faulted = sml_now();
     launch_fault(smlane_stream(lane("bad")));
@@ -50,7 +50,7 @@ static void a_fault_reaches_every_waiter(void **state) {
                       (double)(reported - faulted) / SML_MS);
     }
     for (size_t i = 0; i < WAITERS; i++) {
-        assert_int_equal(pthread_join(threads[i], NULL), 0);
+        assert_int_equal(pthread_join(threads[i], nullptr), 0);
         assert_string_equal(smlane_status_name(waiters[i].status), "SMLANE_FAULT");
         assert_true(waiters[i].ended < reported + 100 * SML_MS);
         print_message("waiter %zu learnt of it after %.1f ms\n", i,
@@ -64,5 +64,5 @@ int main(int argc, char **argv) {
     beside_cudas_own_wait = argc == 1;
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_fault_reaches_every_waiter)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

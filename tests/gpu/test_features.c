@@ -46,5 +46,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {GPU_TEST(events_order_and_time_work_across_lanes),
                                        RECIPE_CASES(a_feature_stays_inside)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

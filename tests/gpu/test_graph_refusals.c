@@ -28,13 +28,14 @@ static void add_foreign_conditional(cudaStream_t capturing) {
     const cudaGraphNode_t *last;
     size_t count;
     cudaGraphNode_t node;
-    assert_cuda(cudaStreamGetCaptureInfo(capturing, &status, NULL, &graph, &last, NULL, &count));
+    assert_cuda(
+        cudaStreamGetCaptureInfo(capturing, &status, nullptr, &graph, &last, nullptr, &count));
     assert_cuda(cudaGraphConditionalHandleCreate(&wanted.conditional.handle, graph, 1,
                                                  cudaGraphCondAssignDefault));
     wanted.conditional.type = cudaGraphCondTypeIf;
     wanted.conditional.size = 1;
-    assert_cuda(cudaGraphAddNode(&node, graph, last, NULL, count, &wanted));
-    assert_cuda(cudaStreamUpdateCaptureDependencies(capturing, &node, NULL, 1,
+    assert_cuda(cudaGraphAddNode(&node, graph, last, nullptr, count, &wanted));
+    assert_cuda(cudaStreamUpdateCaptureDependencies(capturing, &node, nullptr, 1,
                                                     cudaStreamSetCaptureDependencies));
     fill_body(capture_stream(smlane_whole(gpu)), wanted.conditional.phGraph_out[0]);
 }
@@ -95,13 +96,13 @@ static void assert_names_the_node(smlane_status status, int which) {
 
 static void binding_is_refused_and_spoils_nothing(void **state) {
     const int which = case_of(state);
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     open_for_misfit(which);
     cudaGraph_t source = capture_misfit(which);
     assert_names_the_node(smlane_graph_bind(lane("a"), source, &graph), which);
     assert_null(graph);
     smlane_lane *fitting = which == FOREIGN_CONDITIONAL ? smlane_whole(gpu) : lane("b");
-    assert_ok(smlane_graph_launch(bind_graph(fitting, source), NULL));
+    assert_ok(smlane_graph_launch(bind_graph(fitting, source), nullptr));
     assert_ok(smlane_wait(fitting, TIMEOUT));
     assert_int_equal(read_device_word(runs), 8);
 }
@@ -113,13 +114,13 @@ static void a_recording_is_refused(void **state) {
     smlane_job *job = begin_job(lane("a"), SMLANE_JOB_ARMED, &stream);
     give_misfit(stream, case_of(state));
     assert_names_the_node(smlane_job_end(job), case_of(state));
-    assert_refused(smlane_job_fire(job, NULL, NULL), SMLANE_BAD_ARGUMENT, "no work");
+    assert_refused(smlane_job_fire(job, nullptr, nullptr), SMLANE_BAD_ARGUMENT, "no work");
 }
 
 static void a_jobs_graph_is_refused(void **state) {
     smlane_job *job;
     open_for_misfit(case_of(state));
-    assert_ok(smlane_job_create(lane("a"), NULL, &job));
+    assert_ok(smlane_job_create(lane("a"), nullptr, &job));
     assert_names_the_node(smlane_job_set_graph(job, capture_misfit(case_of(state))),
                           case_of(state));
 }
@@ -140,5 +141,5 @@ int main(void) {
                                        MISFIT_CASES(a_jobs_graph_is_refused),
                                        GPU_TEST(a_body_from_elsewhere_is_refused)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

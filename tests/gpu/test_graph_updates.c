@@ -60,9 +60,9 @@ static void a_queued_launch_keeps_its_parameters(void **state) {
     cudaGraph_t later = capture_recipe(outside_stream(), how, second);
     smlane_graph *graph = bind_graph(lane("a"), capture_recipe(outside_stream(), how, first));
     launch_delay(smlane_stream(lane("a")), 5 * SML_MS);
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_ok(smlane_graph_update(graph, later));
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_runs_in(lane("a"), first, how.steps);
     assert_runs_in(lane("a"), second, how.steps);
 }
@@ -85,5 +85,5 @@ int main(void) {
         GPU_TEST(another_shape_is_refused_and_changes_nothing),
         CASES_WITHOUT_ALLOCATION(a_fresh_capture_from_elsewhere_updates)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -76,7 +76,7 @@ static void a_launch_outlasts_its_graph(void **state) {
     const task work = make_task(WORDS);
     smlane_graph *graph = bind_graph(lane("a"), capture_recipe(outside_stream(), how, work));
     launch_delay(smlane_stream(lane("a")), 5 * SML_MS);
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     smlane_graph_destroy(graph);
     assert_runs_in(lane("a"), work, how.steps);
 }
@@ -86,8 +86,8 @@ static void the_device_waits_for_a_graph_that_comes_last(void **state) {
     uint32_t *word = host_words(1);
     open_layout("a=2,b=rest");
     launch_delay(begin_capture(outside_stream()), 20 * SML_MS);
-    launch_transform(outside_stream(), word, word, 1, NULL);
-    assert_ok(smlane_graph_launch(bind_graph(lane("a"), end_capture(outside_stream())), NULL));
+    launch_transform(outside_stream(), word, word, 1, nullptr);
+    assert_ok(smlane_graph_launch(bind_graph(lane("a"), end_capture(outside_stream())), nullptr));
     assert_cuda(cudaDeviceSynchronize());
     assert_int_equal(*word, transformed(0));
 }
@@ -101,5 +101,5 @@ int main(void) {
                                        RECIPE_CASES(a_graph_moves_in_from_another_lane),
                                        CASES_WITHOUT_ALLOCATION(child_graphs_move_too)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@ enum { THREADS = 8 };
 static bool call(smlane_job *job, uint32_t seed) {
     const message request = make_request(seed);
     message reply;
-    return smlane_job_call(job, &request, &reply, TIMEOUT, NULL) == SMLANE_OK &&
+    return smlane_job_call(job, &request, &reply, TIMEOUT, nullptr) == SMLANE_OK &&
            is_reply_to(&reply, seed);
 }
 
@@ -20,7 +20,7 @@ static void fires_race_with_expiry(void **state) {
     for (shape form = 0; form < ARMED_SHAPES; form++) {
         const test_job made = make_job(
             lane("a"), form, SMLANE_JOB_OPTIONS(.io = SMLANE_IO_MESSAGES, .hold_up_ns = SML_MS),
-            NULL, NULL);
+            nullptr, nullptr);
         spin_for(20 * SML_MS);
         assert_int_equal(read_device_word(made.runs), 0);
         for (uint32_t fire = 0; fire < 2000; fire++) {
@@ -35,8 +35,8 @@ static void back_to_back_fires_wrap_the_tickets(void **state) {
     (void)state;
     open_layout("a=2,b=rest");
     for (shape form = 0; form <= RESIDENT; form += RESIDENT) {
-        const test_job made =
-            make_job(lane("a"), form, SMLANE_JOB_OPTIONS(.io = SMLANE_IO_MESSAGES), NULL, NULL);
+        const test_job made = make_job(
+            lane("a"), form, SMLANE_JOB_OPTIONS(.io = SMLANE_IO_MESSAGES), nullptr, nullptr);
         for (uint32_t fire = 0; fire < 70000; fire++)
             assert_true(call(made.job, fire));
         finish_job(made);
@@ -48,7 +48,7 @@ static atomic_bool stopping;
 static void *call_until_stopped(void *job) {
     for (uint32_t seed = (uint32_t)pthread_self(); !stopping; seed++)
         if (!call(job, seed))
-            return NULL;
+            return nullptr;
     return job;
 }
 
@@ -56,8 +56,8 @@ static void fire_from_threads_beside_device_syncs(const test_job *jobs, size_t c
     pthread_t threads[THREADS];
     stopping = false;
     for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, call_until_stopped, jobs[i % count].job),
-                         0);
+        assert_int_equal(
+            pthread_create(&threads[i], nullptr, call_until_stopped, jobs[i % count].job), 0);
     for (int i = 0; i < 20; i++) {
         assert_cuda(cudaFree(device_words(4 << 20)));
         assert_cuda(cudaDeviceSynchronize());
@@ -77,9 +77,10 @@ static void threads_share_a_job(void **state) {
     (void)state;
     open_layout("a=2,b=rest");
     for (int kind = 0; kind < 2 * SHAPES; kind++) {
-        const test_job made = make_job(
-            lane("a"), kind / 2,
-            SMLANE_JOB_OPTIONS(.io = kind % 2 ? SMLANE_IO_MESSAGES : SMLANE_IO_LANE), NULL, NULL);
+        const test_job made =
+            make_job(lane("a"), kind / 2,
+                     SMLANE_JOB_OPTIONS(.io = kind % 2 ? SMLANE_IO_MESSAGES : SMLANE_IO_LANE),
+                     nullptr, nullptr);
         fire_from_threads_beside_device_syncs(&made, 1);
     }
 }
@@ -92,7 +93,7 @@ static void eight_jobs_never_deadlock(void **state) {
     for (smlane_job_io io = SMLANE_IO_LANE; io <= SMLANE_IO_MESSAGES; io++) {
         for (size_t i = 0; i < THREADS; i++)
             jobs[i] = make_job(lane("a"), (i + io) % ARMED_SHAPES, SMLANE_JOB_OPTIONS(.io = io),
-                               NULL, NULL);
+                               nullptr, nullptr);
         assert_null(smlane_job_why_unarmed(jobs[2].job));
         assert_non_null(strstr(smlane_job_why_unarmed(jobs[3].job), "streams="));
         fire_from_threads_beside_device_syncs(jobs, THREADS);
@@ -112,14 +113,14 @@ static void a_late_result_does_not_end_the_next_wait(void **state) {
     assert_ok(smlane_job_create(lane("slow"), &options, &job));
     assert_ok(smlane_job_begin(job, &stream));
     launch_hold(stream, release);
-    launch_transform(stream, smlane_job_request(job), smlane_job_reply(job), 1, NULL);
+    launch_transform(stream, smlane_job_request(job), smlane_job_reply(job), 1, nullptr);
     assert_ok(smlane_job_end(job));
-    assert_refused(smlane_job_call(job, &word, &word, 10 * SML_MS, NULL), SMLANE_TIMEOUT,
+    assert_refused(smlane_job_call(job, &word, &word, 10 * SML_MS, nullptr), SMLANE_TIMEOUT,
                    "\"slow\"");
     assert_refused(smlane_wait(lane("slow"), SML_MS), SMLANE_TIMEOUT, "\"slow\"");
     for (word = 2; word <= SMLANE_MAX_PENDING; word++)
         assert_ok(smlane_job_fire(job, &word, &ticket));
-    assert_refused(smlane_job_fire(job, &word, NULL), SMLANE_BUSY, "pending");
+    assert_refused(smlane_job_fire(job, &word, nullptr), SMLANE_BUSY, "pending");
     *release = 1;
     for (; ticket > 0; ticket--) {
         assert_ok(smlane_job_wait(job, ticket, &word, TIMEOUT));
@@ -133,10 +134,10 @@ static void closing_serves_pending_fires(void **state) {
     for (shape form = 0; form < SHAPES; form++) {
         open_layout("a=2,b=rest");
         const test_job made =
-            make_job(lane("a"), form, SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST), NULL, NULL);
+            make_job(lane("a"), form, SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST), nullptr, nullptr);
         for (int fire = 0; fire < 200; fire++)
-            assert_ok(smlane_job_fire(made.job, &request, NULL));
-        close_layout(NULL);
+            assert_ok(smlane_job_fire(made.job, &request, nullptr));
+        close_layout(nullptr);
         assert_int_equal(read_device_word(made.runs), 200);
     }
 }
@@ -149,5 +150,5 @@ int main(void) {
                                        GPU_TEST(a_late_result_does_not_end_the_next_wait),
                                        GPU_TEST(closing_serves_pending_fires)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -24,7 +24,7 @@ static void call_with_new_input(test_job made, uint32_t *in, const uint32_t *out
     const message request = make_request(seed);
     message reply;
     fill(in, seed);
-    assert_ok(smlane_job_call(made.job, &request, &reply, TIMEOUT, NULL));
+    assert_ok(smlane_job_call(made.job, &request, &reply, TIMEOUT, nullptr));
     assert_transformed(out, in, WORDS, 1);
     assert_true(is_reply_to(&reply, seed));
 }
@@ -50,7 +50,7 @@ static void host_input_is_seen(void **state) {
 
 static void *free_memory(void *memory) {
     cudaFree(memory);
-    return NULL;
+    return nullptr;
 }
 
 /* A cudaFree that waits for a long kernel keeps all launches out, so the job's shifts run out. */
@@ -68,10 +68,10 @@ static void host_input_is_seen_after_expiry(void **state) {
             pthread_t thread;
             uint32_t *memory = device_words(4 << 20);
             launch_delay(smlane_stream(lane("b")), 15 * SML_MS);
-            assert_int_equal(pthread_create(&thread, NULL, free_memory, memory), 0);
+            assert_int_equal(pthread_create(&thread, nullptr, free_memory, memory), 0);
             spin_for(10 * SML_MS);
             call_with_new_input(made, in, out, fire);
-            assert_int_equal(pthread_join(thread, NULL), 0);
+            assert_int_equal(pthread_join(thread, nullptr), 0);
         }
         smlane_job_counts(made.job, &fires, &armed_fires);
         assert_true(armed_fires < fires);
@@ -99,12 +99,12 @@ static void lane_input_is_seen_and_output_passed_on(void **state) {
             fill(source, fire);
             launch_delay(writer, fire % 60 == 0 ? 6 * SML_MS : random_below(100 * SML_US));
             if (fire & 1)
-                launch_transform(writer, source, in, WORDS, NULL);
+                launch_transform(writer, source, in, WORDS, nullptr);
             else
                 assert_cuda(cudaMemcpyAsync(in, source, BYTES, cudaMemcpyDefault, writer));
             if (fire & 8)
                 assert_cuda(cudaStreamSynchronize(writer));
-            assert_ok(smlane_job_fire(made.job, &request, NULL));
+            assert_ok(smlane_job_fire(made.job, &request, nullptr));
             assert_cuda(cudaMemcpyAsync(result, out, BYTES, cudaMemcpyDefault, reader));
             assert_cuda(cudaStreamSynchronize(reader));
             assert_transformed(result, source, WORDS, 1 + (fire & 1));
@@ -127,8 +127,8 @@ static void fires_queue_up_between_lane_work(void **state) {
         fill(source, form);
         assert_cuda(cudaMemcpyAsync(in, source, BYTES, cudaMemcpyDefault, stream));
         for (int fire = 0; fire < 100; fire++) {
-            assert_ok(smlane_job_fire(made.job, &request, NULL));
-            launch_transform(stream, out, in, WORDS, NULL);
+            assert_ok(smlane_job_fire(made.job, &request, nullptr));
+            launch_transform(stream, out, in, WORDS, nullptr);
         }
         assert_cuda(cudaMemcpyAsync(result, in, BYTES, cudaMemcpyDefault, stream));
         assert_ok(smlane_wait(lane("a"), TIMEOUT));
@@ -144,7 +144,7 @@ static void constants_are_seen(void **state) {
     smlane_job *job;
     cudaStream_t stream;
     open_layout("a=2,b=rest");
-    assert_ok(smlane_job_create(lane("a"), NULL, &job));
+    assert_ok(smlane_job_create(lane("a"), nullptr, &job));
     assert_ok(smlane_job_begin(job, &stream));
     launch_transform_constants(stream, out);
     assert_ok(smlane_job_end(job));
@@ -153,7 +153,7 @@ static void constants_are_seen(void **state) {
         upload_constants(smlane_stream(lane("a")), source);
         if (fire & 2)
             assert_ok(smlane_wait(lane("a"), TIMEOUT));
-        assert_ok(smlane_job_call(job, NULL, NULL, TIMEOUT, NULL));
+        assert_ok(smlane_job_call(job, nullptr, nullptr, TIMEOUT, nullptr));
         assert_transformed(out, source, CONSTANT_WORDS, 1);
     }
 }
@@ -164,5 +164,5 @@ int main(void) {
         GPU_TEST(lane_input_is_seen_and_output_passed_on),
         GPU_TEST(fires_queue_up_between_lane_work), GPU_TEST(constants_are_seen)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,7 +7,7 @@
 /* With pauses, so that the work also goes through being switched off and on. */
 static void call_times(smlane_job *job, int times) {
     for (int i = 0; i < times; i++) {
-        assert_ok(smlane_job_call(job, NULL, NULL, TIMEOUT, NULL));
+        assert_ok(smlane_job_call(job, nullptr, nullptr, TIMEOUT, nullptr));
         spin_for(i % 2 * 4 * SML_MS);
     }
 }
@@ -65,8 +65,8 @@ static void shared_memory_is_left_beside_armed_jobs(void **state) {
     uint32_t *blocks = device_words(1);
     open_layout("a=2,b=rest");
     for (shape form = 0; form <= RESIDENT; form += RESIDENT / 2) {
-        const test_job jobs[] = {make_job(lane("a"), form, options, NULL, NULL),
-                                 make_job(lane("a"), form, options, NULL, NULL)};
+        const test_job jobs[] = {make_job(lane("a"), form, options, nullptr, nullptr),
+                                 make_job(lane("a"), form, options, nullptr, nullptr)};
         spin_for(SML_MS);
         for (unsigned bytes = 0; bytes <= 48 << 10; bytes += 4 << 10) {
             assert_cuda(launch_with_shared(smlane_stream(lane("a")), bytes, blocks));
@@ -87,9 +87,9 @@ static void a_device_sync_waits_for_fires(void **state) {
         smlane_job *job =
             begin_job(lane("a"), words[0] ? SMLANE_JOB_LAUNCHED : SMLANE_JOB_ARMED, &stream);
         launch_delay(stream, 20 * SML_MS);
-        launch_transform(stream, &words[0], &words[1], 1, NULL);
+        launch_transform(stream, &words[0], &words[1], 1, nullptr);
         assert_ok(smlane_job_end(job));
-        assert_ok(smlane_job_fire(job, NULL, NULL));
+        assert_ok(smlane_job_fire(job, nullptr, nullptr));
         assert_cuda(cudaDeviceSynchronize());
         assert_int_equal(words[1], transformed(words[0]));
     }
@@ -100,7 +100,8 @@ static void work_that_needs_every_sm_runs_beside_armed_jobs(void **state) {
     uint32_t *blocks = device_words(1);
     open_layout("a=2,b=rest");
     for (int i = 0; i < 3; i++)
-        assert_armed(make_job(lane("a"), ONE_KERNEL_EACH, SMLANE_JOB_OPTIONS(), NULL, NULL).job);
+        assert_armed(
+            make_job(lane("a"), ONE_KERNEL_EACH, SMLANE_JOB_OPTIONS(), nullptr, nullptr).job);
     for (int i = 0; i < 20; i++) {
 
         assert_cuda(launch_grid(smlane_stream(lane("a")), GRID_COOPERATIVE, 2, blocks));
@@ -119,8 +120,8 @@ static void an_allocation_is_launched_and_says_so(void **state) {
     open_layout("a=2,b=rest");
     smlane_job *job = begin_job(lane("a"), SMLANE_JOB_ARMED, &stream);
     assert_cuda(cudaMallocAsync((void **)&scratch, sizeof *scratch, stream));
-    launch_transform(stream, &words[0], scratch, 1, NULL);
-    launch_transform(stream, scratch, &words[1], 1, NULL);
+    launch_transform(stream, &words[0], scratch, 1, nullptr);
+    launch_transform(stream, scratch, &words[1], 1, nullptr);
     assert_cuda(cudaFreeAsync(scratch, stream));
     assert_ok(smlane_job_end(job));
     assert_non_null(strstr(smlane_job_why_unarmed(job), "allocation"));
@@ -159,11 +160,11 @@ static void bad_recordings_are_refused_and_can_be_repeated(void **state) {
     cudaGetLastError();
 
     assert_ok(smlane_job_begin(job, &stream));
-    launch_resident_transform(stream, smlane_job_port(job), 2, 32, NULL, NULL, runs);
+    launch_resident_transform(stream, smlane_job_port(job), 2, 32, nullptr, nullptr, runs);
     assert_refused(smlane_job_end(job), SMLANE_BAD_ARGUMENT, "1 block");
 
     assert_ok(smlane_job_begin(job, &stream));
-    launch_resident_transform(stream, smlane_job_port(job), 1, 40, NULL, NULL, runs);
+    launch_resident_transform(stream, smlane_job_port(job), 1, 40, nullptr, nullptr, runs);
     assert_ok(smlane_job_end(job));
     call_times(job, 3);
     assert_ok(smlane_job_destroy(job));
@@ -181,5 +182,5 @@ int main(void) {
                                        GPU_TEST(a_pageable_copy_is_still_a_job),
                                        GPU_TEST(bad_recordings_are_refused_and_can_be_repeated)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,7 +1,7 @@
 /* A lane's histogram and its count of missed deadlines. */
 #include "subjects.h"
 
-#define LENGTH_NS (2 * SML_MS)
+constexpr uint64_t LENGTH_NS = 2 * SML_MS;
 #define LEAST_NS (LENGTH_NS * 9 / 10) /* the GPU has a clock of its own */
 
 /* Also starts the counts again. */
@@ -89,7 +89,7 @@ static void stuck_work_misses_its_deadline_once(void **state) {
 static void a_call_is_counted_from_its_fire(void **state) {
     const subject waited = open_subject(case_of(state), ":deadline=1ms", LENGTH_NS);
     for (int i = 0; i < 3; i++)
-        assert_ok(smlane_job_call(waited.work.job, NULL, NULL, TIMEOUT, NULL));
+        assert_ok(smlane_job_call(waited.work.job, nullptr, nullptr, TIMEOUT, nullptr));
     assert_ok(smlane_wait_for(&waited.work, TIMEOUT));
     assert_counts(3, 3);
 }
@@ -102,5 +102,5 @@ int main(void) {
                                        GPU_CASE(a_call_is_counted_from_its_fire, ARMED_JOB),
                                        GPU_CASE(a_call_is_counted_from_its_fire, LAUNCHED_JOB)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

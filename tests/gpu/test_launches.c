@@ -39,7 +39,7 @@ static void a_grid_barrier_for_the_whole_device_is_refused_in_a_lane(void **stat
     smlane_shape form = SMLANE_SHAPE(.grid = {card.sms}, .block = {THREADS},
                                      .dynamic_smem = kernel.max_dynamic_smem, .cooperative = true);
     meeting at = new_meeting(SML_MS);
-    assert_refused(smlane_launch(&kernel, NULL, &form, (void *[]){&at}), SMLANE_UNSUPPORTED,
+    assert_refused(smlane_launch(&kernel, nullptr, &form, (void *[]){&at}), SMLANE_UNSUPPORTED,
                    "holds 16 at once");
     assert_int_equal(attendance_in(lane("a")).arrived, 0);
 
@@ -142,7 +142,7 @@ static void a_launch_stays_in_the_lane(void **state) {
     open_layout("a=8,b=rest");
     const smlane_kernel kernel = read_opted_in(lane("a"), samples, false);
     const smlane_shape form = filling_shape(&kernel, case_of(state));
-    const cudaStream_t streams[] = {NULL, next_stream(lane("a"))};
+    const cudaStream_t streams[] = {nullptr, next_stream(lane("a"))};
     meeting at = marked_meeting();
     assert_refused(smlane_launch(&kernel, smlane_stream(lane("b")), &form, (void *[]){&at}),
                    SMLANE_BAD_ARGUMENT, "lane \"a\"");
@@ -164,7 +164,7 @@ static void a_launch_can_be_recorded_in_a_job(void **state) {
     assert_ok(smlane_job_end(job));
     assert_ok(recorded);
     for (int i = 0; i < 2; i++)
-        assert_ok(smlane_job_call(job, NULL, NULL, TIMEOUT, NULL));
+        assert_ok(smlane_job_call(job, nullptr, nullptr, TIMEOUT, nullptr));
     assert_ok(smlane_job_destroy(job));
     assert_int_equal(attendance_in(lane("a")).met, 2 * kernel.sms);
     assert_marks_are_lane(at.seen, lane("a"));
@@ -189,9 +189,9 @@ static void a_launch_follows_attributes_that_changed_after_the_read(void **state
     apply(samples, (settings){30 * KIB, .carveout = 0});
     meeting at = new_meeting(SML_MS);
     assert_no_mismatch();
-    assert_refused(smlane_launch(&roomy, NULL, &together, (void *[]){&at}), SMLANE_UNSUPPORTED,
+    assert_refused(smlane_launch(&roomy, nullptr, &together, (void *[]){&at}), SMLANE_UNSUPPORTED,
                    "holds 8 at once");
-    assert_int_not_equal(smlane_launch(&roomy, NULL, &large, (void *[]){&at}), SMLANE_OK);
+    assert_int_not_equal(smlane_launch(&roomy, nullptr, &large, (void *[]){&at}), SMLANE_OK);
 }
 
 #define IN_EVERY_KIND(test)                                                                        \
@@ -208,5 +208,5 @@ int main(void) {
         GPU_CASE(the_largest_cooperative_grid_runs_and_a_larger_is_refused, IN_EIGHTS),
         GPU_TEST(the_check_agrees_with_the_driver)};
     start_samples();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -92,7 +92,7 @@ static void the_whole_device_is_a_lane_too(void **state) {
     const smlane_spec specs[] = {SMLANE_SPEC(.name = "a", .sms = 2),
                                  SMLANE_SPEC(.name = "b", .rest = true)};
     assert_ok(smlane_open_specs(0, specs, 2, &gpu));
-    assert_ok(smlane_probe(smlane_whole(gpu), NULL, 0, &count, TIMEOUT));
+    assert_ok(smlane_probe(smlane_whole(gpu), nullptr, 0, &count, TIMEOUT));
     assert_int_equal(count, card.sms);
     assert_lane_runs_its_clusters(smlane_whole(gpu));
 }
@@ -113,7 +113,7 @@ static void reopening_leaves_memory_flat(void **state) {
         open_layout("a=2,b=25%,c=rest");
         assert_ok(smlane_next_stream(lane("b"), &stream));
         launch_delay(stream, 0);
-        close_layout(NULL);
+        close_layout(nullptr);
         assert_cuda(cudaMemGetInfo(&free_bytes[round > 0], &total));
     }
     assert_int_equal(free_bytes[1], free_bytes[0]);
@@ -145,7 +145,7 @@ static void contexts_are_adopted_unless_they_overlap(void **state) {
                    SMLANE_BAD_LAYOUT, "share SM");
     assert_ok(smlane_adopt(one, specs, 2, &gpu));
     assert_ptr_equal(smlane_green_context(lane("a")), one[0]);
-    assert_ok(smlane_probe(lane("b"), NULL, 0, &count, TIMEOUT));
+    assert_ok(smlane_probe(lane("b"), nullptr, 0, &count, TIMEOUT));
     assert_int_equal(count, card.sms - 8);
 }
 
@@ -158,5 +158,5 @@ int main(void) {
                                        GPU_TEST(reopening_leaves_memory_flat),
                                        GPU_TEST(contexts_are_adopted_unless_they_overlap)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

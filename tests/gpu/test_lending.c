@@ -67,7 +67,7 @@ static void occupy(const member *lender, int way) {
     if (way == BY_RAW_STREAM)
         hold_stream(smlane_stream(lender->lane));
     else if (way == BY_JOB)
-        assert_ok(smlane_job_fire(lender->holding_job, NULL, NULL));
+        assert_ok(smlane_job_fire(lender->holding_job, nullptr, nullptr));
     else
         assert_ok(smlane_step_begin(lender->lane, 0, &stream));
     if (way == BY_ENDED_STEP) {
@@ -198,5 +198,5 @@ int main(void) {
                                        GPU_TEST(a_graph_that_allocates_stays_whole_and_at_home)};
     start_gpu();
     alarm(ALARM_SECONDS);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

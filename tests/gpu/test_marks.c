@@ -150,5 +150,5 @@ int main(void) {
                                        GPU_TEST(a_wait_for_any_gives_the_lowest_that_is_done),
                                        GPU_TEST(epoll_tells_each_lane_as_it_ends)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -64,9 +64,9 @@ static void virtual_memory_works_across_two_mappings(void **state) {
     uint32_t *across = (uint32_t *)(start + piece_bytes - BYTES / 2);
     open_layout("a=8,b=rest");
     pass_between_lanes(work, across);
-    assert_ok(smlane_copy(lane("a"), NULL, across, work.in, BYTES, TIMEOUT));
+    assert_ok(smlane_copy(lane("a"), nullptr, across, work.in, BYTES, TIMEOUT));
     assert_cuda(launch_step(smlane_stream(lane("a")), from_to(work, across, across)));
-    assert_ok(smlane_copy(lane("a"), NULL, work.out, across, BYTES, TIMEOUT));
+    assert_ok(smlane_copy(lane("a"), nullptr, work.out, across, BYTES, TIMEOUT));
     assert_runs_in(lane("a"), work, 1);
 }
 
@@ -78,8 +78,8 @@ static void a_copy_beyond_the_mappings_is_refused(void **state) {
     char *start = map_pieces(&piece_bytes);
     char *last_word = start + MAPPINGS * piece_bytes - sizeof *words;
     open_layout("a=8,b=rest");
-    assert_ok(smlane_copy(lane("a"), NULL, last_word, words, sizeof *words, TIMEOUT));
-    assert_refused(smlane_copy(lane("a"), NULL, words, last_word, 2 * sizeof *words, TIMEOUT),
+    assert_ok(smlane_copy(lane("a"), nullptr, last_word, words, sizeof *words, TIMEOUT));
+    assert_refused(smlane_copy(lane("a"), nullptr, words, last_word, 2 * sizeof *words, TIMEOUT),
                    SMLANE_BAD_ARGUMENT, "`from` has room for 4 bytes");
 }
 
@@ -90,14 +90,14 @@ static void the_child_takes_a_step_in_its_own_lane(void **state) {
     assert_int_equal(strlen(handle_from_parent), 2 * sizeof handle.reserved);
     for (size_t i = 0; i < sizeof handle.reserved; i++) {
         const char digits[] = {handle_from_parent[2 * i], handle_from_parent[2 * i + 1], 0};
-        handle.reserved[i] = (char)strtoul(digits, NULL, 16);
+        handle.reserved[i] = (char)strtoul(digits, nullptr, 16);
     }
     open_layout("a=8,b=rest");
     assert_cuda(cudaIpcOpenMemHandle((void **)&work.in, handle, cudaIpcMemLazyEnablePeerAccess));
     step_in("a", from_to(work, work.in, work.in));
     /* On to the second half, which shows that a lane can copy such memory too. */
-    assert_ok(
-        smlane_copy(lane("a"), NULL, work.in + WORDS, work.in, WORDS * sizeof *work.in, TIMEOUT));
+    assert_ok(smlane_copy(lane("a"), nullptr, work.in + WORDS, work.in, WORDS * sizeof *work.in,
+                          TIMEOUT));
     assert_ok(smlane_wait(lane("a"), TIMEOUT));
     assert_cuda(cudaIpcCloseMemHandle(work.in));
 }
@@ -128,6 +128,6 @@ int main(int argc, char **argv) {
                                        GPU_TEST(a_copy_beyond_the_mappings_is_refused)};
     handle_from_parent = argv[1];
     start_gpu();
-    return argc > 1 ? cmocka_run_group_tests(childs_tests, NULL, NULL)
-                    : cmocka_run_group_tests(tests, NULL, NULL);
+    return argc > 1 ? cmocka_run_group_tests(childs_tests, nullptr, nullptr)
+                    : cmocka_run_group_tests(tests, nullptr, nullptr);
 }

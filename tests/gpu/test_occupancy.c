@@ -153,7 +153,7 @@ static void compare_best_block(smlane_lane *in, bool grows) {
     apply(which, chosen);
     const smlane_kernel kernel = read_sample(in, which);
     smlane_block_search search =
-        SMLANE_BLOCK_SEARCH(.smem_for = grows ? smem_for : NULL, .argument = &bytes_per_thread);
+        SMLANE_BLOCK_SEARCH(.smem_for = grows ? smem_for : nullptr, .argument = &bytes_per_thread);
     search.dynamic_smem = grows ? 0 : random_dynamic_smem(chosen);
     search.max_threads = random_below(2) ? random_threads() : 0;
     bytes_per_thread = grows ? random_below(chosen.max_dynamic_smem / 256 + 2) : 0;
@@ -163,7 +163,7 @@ static void compare_best_block(smlane_lane *in, bool grows) {
     CUresult result = CUDA_SUCCESS;
     if (chosen.carveout < 0 && !chosen.cache &&
         search.dynamic_smem + 1024 * bytes_per_thread <= kernel.max_dynamic_smem)
-        result = ask(&grid, &block, kernel.function, grows ? smem_for_driver : NULL,
+        result = ask(&grid, &block, kernel.function, grows ? smem_for_driver : nullptr,
                      search.dynamic_smem, (int)search.max_threads);
     else
         try_each_block(which, &search, &grid, &block);
@@ -231,5 +231,5 @@ int main(void) {
         GPU_CASE(the_best_block_is_the_drivers_with_the_lanes_grid, FIXED_SMEM),
         GPU_CASE(the_best_block_is_the_drivers_with_the_lanes_grid, SMEM_BY_BLOCK)};
     start_samples();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

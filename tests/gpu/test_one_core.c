@@ -5,7 +5,7 @@
 #include "subjects.h"
 
 /* After about a second, Linux itself takes the core from a real-time thread. */
-#define BEFORE_THROTTLING (700 * SML_MS)
+constexpr uint64_t BEFORE_THROTTLING = 700 * SML_MS;
 
 /* Threads that start meanwhile stay ordinary ones, which a real-time thread can starve. */
 static bool use_policy(int policy) {
@@ -55,5 +55,5 @@ int main(void) {
         return SKIPPED;
     }
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,13 +4,13 @@
 #include "tasks.h"
 
 static void *allocate(const char *name, size_t bytes) {
-    void *memory = NULL;
-    assert_ok(smlane_alloc(lane(name), NULL, bytes, &memory));
+    void *memory = nullptr;
+    assert_ok(smlane_alloc(lane(name), nullptr, bytes, &memory));
     return memory;
 }
 
 static void free_and_wait(const char *name, void *memory) {
-    assert_ok(smlane_free(lane(name), NULL, memory));
+    assert_ok(smlane_free(lane(name), nullptr, memory));
     assert_ok(smlane_wait(lane(name), TIMEOUT));
 }
 
@@ -23,8 +23,8 @@ static size_t used_by(const char *name) {
 }
 
 static void assert_over_the_cap(size_t bytes) {
-    void *memory = NULL;
-    assert_refused(smlane_alloc(lane("a"), NULL, bytes, &memory), SMLANE_NO_RESOURCES,
+    void *memory = nullptr;
+    assert_refused(smlane_alloc(lane("a"), nullptr, bytes, &memory), SMLANE_NO_RESOURCES,
                    "lane \"a\"");
     assert_null(memory);
 }
@@ -33,8 +33,8 @@ static void assert_over_the_cap(size_t bytes) {
 static void use_new_memory(const char *name, task work, size_t bytes) {
     uint32_t *memory = allocate(name, bytes);
     uint32_t *last_words = memory + bytes / sizeof *memory - work.words;
-    launch_transform(smlane_stream(lane(name)), work.in, last_words, work.words, NULL);
-    launch_transform(smlane_stream(lane(name)), last_words, work.out, work.words, NULL);
+    launch_transform(smlane_stream(lane(name)), work.in, last_words, work.words, nullptr);
+    launch_transform(smlane_stream(lane(name)), last_words, work.out, work.words, nullptr);
     free_and_wait(name, memory);
     assert_output(work, 2);
 }
@@ -75,10 +75,10 @@ static void another_lane_may_free(void **state) {
     open_layout("a=2:memory-cap=1MiB,b=rest");
     for (int round = 0; round < 3; round++) {
         uint32_t *memory = allocate("a", MIB);
-        launch_transform(smlane_stream(lane("a")), work.in, memory, WORDS, NULL);
+        launch_transform(smlane_stream(lane("a")), work.in, memory, WORDS, nullptr);
         assert_ok(smlane_lane_after_lane(lane("b"), lane("a")));
         assert_cuda(launch_step(smlane_stream(lane("b")), from_to(work, memory, work.out)));
-        assert_ok(smlane_free(lane("b"), NULL, memory));
+        assert_ok(smlane_free(lane("b"), nullptr, memory));
         assert_runs_in(lane("b"), work, 2);
         assert_int_equal(used_by("a"), 0);
         assert_int_equal(used_by("b"), 0);
@@ -103,7 +103,7 @@ static void memory_that_a_held_lane_frees_is_not_waited_for(void **state) {
     void *memory = allocate("a", 32 * MIB);
     assert_ok(smlane_wait(lane("a"), TIMEOUT));
     hold_stream(smlane_stream(lane("b")));
-    assert_ok(smlane_free(lane("b"), NULL, memory));
+    assert_ok(smlane_free(lane("b"), nullptr, memory));
     use_new_memory("a", work, 32 * MIB);
     assert_still_held(smlane_stream(lane("b")), "allocating and freeing");
 }
@@ -113,10 +113,10 @@ static void memory_outlasts_the_layout(void **state) {
     const task work = make_task(WORDS);
     open_layout("a=2,b=rest");
     uint32_t *memory = allocate("a", MIB);
-    launch_transform(smlane_stream(lane("a")), work.in, memory, WORDS, NULL);
-    close_layout(NULL);
-    launch_transform(NULL, memory, work.out, WORDS, NULL);
-    assert_cuda(cudaStreamSynchronize(NULL));
+    launch_transform(smlane_stream(lane("a")), work.in, memory, WORDS, nullptr);
+    close_layout(nullptr);
+    launch_transform(nullptr, memory, work.out, WORDS, nullptr);
+    assert_cuda(cudaStreamSynchronize(nullptr));
     assert_output(work, 2);
     assert_cuda(cudaFree(memory));
 }
@@ -127,8 +127,8 @@ static size_t free_bytes_after_reopening(int times) {
     for (int round = 0; round < times; round++) {
         open_layout("a=2:memory-cap=8MiB,b=rest");
         void *kept = allocate("a", MIB);
-        assert_ok(smlane_free(lane("b"), NULL, allocate("b", 8 * MIB)));
-        close_layout(NULL);
+        assert_ok(smlane_free(lane("b"), nullptr, allocate("b", 8 * MIB)));
+        close_layout(nullptr);
         assert_cuda(cudaFree(kept));
     }
     assert_cuda(cudaDeviceSynchronize());
@@ -148,8 +148,8 @@ static void a_second_free_is_refused(void **state) {
     open_layout("a=2,b=rest");
     void *memory = allocate("a", MIB);
     free_and_wait("a", memory);
-    assert_refused(smlane_free(lane("a"), NULL, memory), SMLANE_BAD_ARGUMENT, "freed already");
-    assert_refused(smlane_free(lane("b"), NULL, memory), SMLANE_BAD_ARGUMENT, "freed already");
+    assert_refused(smlane_free(lane("a"), nullptr, memory), SMLANE_BAD_ARGUMENT, "freed already");
+    assert_refused(smlane_free(lane("b"), nullptr, memory), SMLANE_BAD_ARGUMENT, "freed already");
     use_new_memory("a", work, MIB);
 }
 
@@ -172,5 +172,5 @@ int main(void) {
                                        GPU_TEST(reopening_leaves_memory_flat),
                                        GPU_TEST(a_second_free_is_refused)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -78,7 +78,8 @@ static void a_module_is_preloaded(void **state) {
 
 static void a_library_is_preloaded(void **state) {
     (void)state;
-    assert_driver(cuLibraryLoadData, 12000, &library, module_fatbin, NULL, NULL, 0, NULL, NULL, 0);
+    assert_driver(cuLibraryLoadData, 12000, &library, module_fatbin, nullptr, nullptr, 0, nullptr,
+                  nullptr, 0);
     assert_ok(smlane_preload_library(gpu, library));
     assert_first_launches_pass_a_held_lane(launch_from_library);
 }
@@ -114,7 +115,7 @@ int main(int argc, char **argv) {
     start_gpu();
     if (argc > 1) {
         cmocka_set_test_filter(argv[1]);
-        return cmocka_run_group_tests(tests, open_with_lazy_loading, NULL);
+        return cmocka_run_group_tests(tests, open_with_lazy_loading, nullptr);
     }
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
         failures += run_again(tests[i].name) != 0;

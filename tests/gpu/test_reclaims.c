@@ -7,8 +7,8 @@
 
 enum { ANNOUNCED, PERIODIC, UNANNOUNCED };
 enum { WARM_UP = 5, REQUESTS = 100, NOISY_REQUESTS = 8, BULK_KERNELS = 40 };
-#define PERIOD_NS (4 * SML_MS)
-#define KERNEL_NS (50 * SML_US)
+constexpr uint64_t PERIOD_NS = 4 * SML_MS;
+constexpr uint64_t KERNEL_NS = 50 * SML_US;
 
 static pthread_t feeder;
 static atomic_bool feeding;
@@ -22,9 +22,9 @@ static void give_bulk(cudaStream_t stream, task unused) {
 
 static void *feed(void *graph) {
     while (feeding && !*feeder_error)
-        if (smlane_graph_launch(graph, NULL) != SMLANE_OK)
+        if (smlane_graph_launch(graph, nullptr) != SMLANE_OK)
             snprintf(feeder_error, sizeof feeder_error, "%s", smlane_last_error());
-    return NULL;
+    return nullptr;
 }
 
 static void start_feeding(void) {
@@ -32,13 +32,13 @@ static void start_feeding(void) {
     submit(&bulk);
     *feeder_error = 0;
     feeding = true;
-    assert_int_equal(pthread_create(&feeder, NULL, feed, bulk.graph), 0);
+    assert_int_equal(pthread_create(&feeder, nullptr, feed, bulk.graph), 0);
 }
 
 /* The thread must end before its graph goes, even after a failure. */
 static int stop_feeding(void **state) {
     if (atomic_exchange(&feeding, false))
-        pthread_join(feeder, NULL);
+        pthread_join(feeder, nullptr);
     assert_string_equal(feeder_error, "");
     return close_layout(state);
 }
@@ -112,8 +112,8 @@ static void a_request_is_late_just_while_a_borrowed_piece_runs(void **state) {
 
 #define FED_CASE(kind)                                                                             \
     {                                                                                              \
-        "requests beside a borrower, " #kind, only_unannounced_requests_find_the_borrower, NULL,   \
-            stop_feeding, &(int) {                                                                 \
+        "requests beside a borrower, " #kind, only_unannounced_requests_find_the_borrower,         \
+            nullptr, stop_feeding, &(int) {                                                        \
             kind                                                                                   \
         }                                                                                          \
     }
@@ -124,5 +124,5 @@ int main(void) {
         FED_CASE(PERIODIC), FED_CASE(UNANNOUNCED)};
     start_gpu();
     alarm(ALARM_SECONDS);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -109,7 +109,8 @@ static void a_pinned_lane_lets_the_others_change(void **state) {
 static void an_armed_job_holds_its_lane_until_it_is_destroyed(void **state) {
     (void)state;
     open_first_size();
-    const test_job made = make_job(lane("a"), ONE_KERNEL_EACH, SMLANE_JOB_OPTIONS(), NULL, NULL);
+    const test_job made =
+        make_job(lane("a"), ONE_KERNEL_EACH, SMLANE_JOB_OPTIONS(), nullptr, nullptr);
     assert_armed(made.job);
     assert_resize_refused(layouts[1], SMLANE_BUSY, "armed job");
     finish_job(made);
@@ -187,5 +188,5 @@ int main(void) {
         GPU_TEST(many_changes_leave_memory_flat)};
     start_gpu();
     alarm(ALARM_SECONDS);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -38,5 +38,5 @@ int main(void) {
                                        GPU_TEST(priorities_hold_and_sizes_stay)};
     start_gpu();
     alarm(ALARM_SECONDS);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -33,7 +33,7 @@ static void busy_lanes_cannot_take_anothers_queue(void **state) {
         for (size_t spared = 0; spared < 3; spared++) {
             smlane_lane *in = smlane_lane_at(gpu, spared);
             *release = 0;
-            block_queue(NULL, release);
+            block_queue(nullptr, release);
             block_all_streams(smlane_lane_at(gpu, (spared + 1) % 3), release);
             block_all_streams(smlane_lane_at(gpu, (spared + 2) % 3), release);
             launch_delay(smlane_stream(in), 0);
@@ -57,7 +57,7 @@ static void streams_made_by_hand_stay_in_their_lanes_queues(void **state) {
     for (int i = 0; i < 16; i++) /* first, since making a stream can wait for a blocked queue */
         assert_driver(cuGreenCtxStreamCreate, 12050, &streams[i], smlane_green_context(lane("b")),
                       CU_STREAM_NON_BLOCKING, 0);
-    block_queue(NULL, release);
+    block_queue(nullptr, release);
     for (int i = 0; i < 16; i++)
         block_queue(streams[i], release);
     launch_delay(smlane_stream(lane("a")), 0);
@@ -75,16 +75,16 @@ static void work_is_handed_on_in_order(void **state) {
     open_layout("a=2,b=rest");
     for (uint32_t round = 0; round < 50; round++) {
         ends[0] = round;
-        launch_delay(NULL, 200 * SML_US);
-        launch_transform(NULL, &ends[0], &words[0], 1, NULL);
-        assert_ok(smlane_lane_after_stream(lane("a"), NULL));
+        launch_delay(nullptr, 200 * SML_US);
+        launch_transform(nullptr, &ends[0], &words[0], 1, nullptr);
+        assert_ok(smlane_lane_after_stream(lane("a"), nullptr));
         assert_ok(smlane_next_stream(lane("a"), &extra));
-        launch_transform(extra, &words[0], &words[1], 1, NULL);
+        launch_transform(extra, &words[0], &words[1], 1, nullptr);
         assert_ok(smlane_lane_after_lane(lane("b"), lane("a")));
-        launch_transform(smlane_stream(lane("b")), &words[1], &words[2], 1, NULL);
-        assert_ok(smlane_stream_after_lane(NULL, lane("b")));
-        launch_transform(NULL, &words[2], &ends[1], 1, NULL);
-        assert_cuda(cudaStreamSynchronize(NULL));
+        launch_transform(smlane_stream(lane("b")), &words[1], &words[2], 1, nullptr);
+        assert_ok(smlane_stream_after_lane(nullptr, lane("b")));
+        launch_transform(nullptr, &words[2], &ends[1], 1, nullptr);
+        assert_cuda(cudaStreamSynchronize(nullptr));
         assert_int_equal(ends[1], transformed(transformed(transformed(transformed(round)))));
     }
 }
@@ -95,12 +95,12 @@ static void the_default_stream_ties_no_lanes_together(void **state) {
     open_layout("a=2:streams=1,b=8:streams=3,c=rest:streams=3");
     for (size_t i = 1; i < 3; i++) {
         block_all_streams(smlane_lane_at(gpu, i), release);
-        assert_ok(smlane_stream_after_lane(NULL, smlane_lane_at(gpu, i)));
+        assert_ok(smlane_stream_after_lane(nullptr, smlane_lane_at(gpu, i)));
     }
-    assert_ok(smlane_lane_after_stream(lane("a"), NULL));
+    assert_ok(smlane_lane_after_stream(lane("a"), nullptr));
     launch_delay(smlane_stream(lane("a")), 0);
     const smlane_status status = smlane_wait(lane("a"), SML_SECOND / 2);
-    const cudaError_t default_stream = cudaStreamQuery(NULL);
+    const cudaError_t default_stream = cudaStreamQuery(nullptr);
     *release = 1;
     assert_ok(status);
     assert_int_equal(default_stream, cudaErrorNotReady);
@@ -123,7 +123,7 @@ static void a_stuck_lane_times_out_in_every_mode(void **state) {
         for (int poll = 0; poll < 5000; poll++)
             assert_int_equal(smlane_wait(lane("stuck"), 0), SMLANE_TIMEOUT);
         launch_delay(extra, 10 * SML_MS);
-        launch_transform(extra, &words[0], &words[1], 1, NULL);
+        launch_transform(extra, &words[0], &words[1], 1, nullptr);
         words[0] = 1;
         assert_ok(smlane_wait(lane("stuck"), TIMEOUT));
         assert_int_equal(words[1], transformed(1));
@@ -135,20 +135,20 @@ static void closing_drains(void **state) {
     uint32_t *words = host_words(2);
     open_layout("a=2,b=rest");
     launch_delay(smlane_stream(lane("b")), 20 * SML_MS);
-    launch_transform(smlane_stream(lane("b")), &words[0], &words[1], 1, NULL);
-    close_layout(NULL);
+    launch_transform(smlane_stream(lane("b")), &words[0], &words[1], 1, nullptr);
+    close_layout(nullptr);
     assert_int_equal(words[1], transformed(0));
 }
 
 static void *wait_without_a_context(void *in) {
-    CUcontext current = NULL;
+    CUcontext current = nullptr;
     const smlane_status status = smlane_wait(in, TIMEOUT);
     return status == SMLANE_OK &&
                    ((PFN_cuCtxGetCurrent_v4000)driver_call("cuCtxGetCurrent", 4000))(&current) ==
                        CUDA_SUCCESS &&
                    !current
                ? in
-               : NULL;
+               : nullptr;
 }
 
 static void waiting_leaves_captures_and_contexts_alone(void **state) {
@@ -160,7 +160,7 @@ static void waiting_leaves_captures_and_contexts_alone(void **state) {
     launch_delay(smlane_stream(lane("a")), 10 * SML_MS);
     assert_cuda(cudaStreamBeginCapture(smlane_stream(lane("b")), cudaStreamCaptureModeGlobal));
     launch_delay(smlane_stream(lane("b")), 0);
-    assert_int_equal(pthread_create(&thread, NULL, wait_without_a_context, lane("a")), 0);
+    assert_int_equal(pthread_create(&thread, nullptr, wait_without_a_context, lane("a")), 0);
     assert_int_equal(pthread_join(thread, &result), 0);
     assert_non_null(result);
     assert_refused(smlane_wait(lane("b"), TIMEOUT), SMLANE_BAD_ARGUMENT, "captured");
@@ -177,5 +177,5 @@ int main(void) {
                                        GPU_TEST(closing_drains),
                                        GPU_TEST(waiting_leaves_captures_and_contexts_alone)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

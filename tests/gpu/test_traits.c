@@ -78,13 +78,13 @@ static void a_window_reaches_every_stream_until_closing(void **state) {
     assert_ok(smlane_keep_in_l2(lane("a"), kept, bytes));
     list_streams(streams, earlier);
     assert_windows(streams, kept, bytes);
-    assert_window(window_of(smlane_stream(lane("b"))), NULL, 0);
+    assert_window(window_of(smlane_stream(lane("b"))), nullptr, 0);
     assert_in_range(l2_limit(), bytes, SIZE_MAX);
     assert_cuda(launch_step(earlier, from_to(work, work.in, kept)));
     assert_cuda(launch_step(earlier, from_to(work, kept, work.out)));
     assert_runs_in(lane("a"), work, 2);
     reopen(streams);
-    assert_windows(streams, NULL, 0);
+    assert_windows(streams, nullptr, 0);
     assert_int_equal(l2_limit(), limit_before);
 }
 
@@ -101,8 +101,8 @@ static void windows_share_the_cache_and_can_be_replaced(void **state) {
     assert_ok(smlane_keep_in_l2(lane("b"), kept + half, half));
     assert_ok(smlane_keep_in_l2(lane("a"), kept + KIB, 64 * KIB));
     assert_windows(streams, kept + KIB, 64 * KIB);
-    assert_ok(smlane_keep_in_l2(lane("a"), NULL, 0));
-    assert_windows(streams, NULL, 0);
+    assert_ok(smlane_keep_in_l2(lane("a"), nullptr, 0));
+    assert_windows(streams, nullptr, 0);
     assert_window(window_of(smlane_stream(lane("b"))), kept + half, half);
 }
 
@@ -168,5 +168,5 @@ int main(void) {
                                        GPU_TEST(domains_differ_and_run_out),
                                        GPU_TEST(a_graph_that_moves_in_gets_the_window)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

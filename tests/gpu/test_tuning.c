@@ -2,7 +2,7 @@
 #include "runners.h"
 
 enum { BULK_KERNELS = 8 };
-#define PERIOD_NS SML_MS
+constexpr uint64_t PERIOD_NS = SML_MS;
 
 typedef struct watcher {
     unsigned calls, most_calls;
@@ -39,7 +39,7 @@ static uint64_t check_curve(const smlane_curve *curve, uint64_t p99_ns) {
         assert_true(at->samples > 0 && at->bulk_share > 0);
         assert_in_range(at->p50_ns, 1, at->p99_ns);
         assert_true(!at->meets || at->p99_ns <= p99_ns);
-        assert_int_equal(at->lends, strstr(at->layout, "borrow=yes") != NULL);
+        assert_int_equal(at->lends, strstr(at->layout, "borrow=yes") != nullptr);
         shared += !at->critical_sms;
         lending += at->lends;
         fixed += at->critical_sms && !at->lends;
@@ -87,7 +87,7 @@ static void it_can_be_stopped_and_needs_the_device_to_itself(void **state) {
     (void)state;
     watcher watching = {.most_calls = 2};
     const smlane_tuning tuning = tuning_for(PERIOD_NS, &watching);
-    smlane_curve *curve = NULL;
+    smlane_curve *curve = nullptr;
     assert_refused(smlane_tune(&tuning, &curve), SMLANE_TIMEOUT, "stopped");
     assert_int_equal(watching.calls, 2);
     open_layout("a=8,b=rest");
@@ -112,5 +112,5 @@ int main(void) {
     start_gpu();
     alarm(ALARM_SECONDS);
     capture_loads();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -95,7 +95,7 @@ static void the_device_flags_are_left_alone(void **state) {
             wait_in_every_mode(&waited, 1);
             assert_schedule_is(schedules[i]);
         }
-        close_layout(NULL);
+        close_layout(nullptr);
         assert_schedule_is(schedules[i]);
     }
 }
@@ -126,5 +126,5 @@ int main(void) {
                                        SUBJECT_CASES(a_test_is_true_straight_after_a_wait),
                                        GPU_TEST(the_device_flags_are_left_alone)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

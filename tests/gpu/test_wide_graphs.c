@@ -36,10 +36,10 @@ static void a_held_wide_graph_leaves_the_neighbour_free(void **state) {
     source = nested ? nest(source) : source;
     smlane_graph *graph = bind_graph(lane("b"), source);
     assert_ok(smlane_graph_update(graph, source));
-    assert_ok(smlane_graph_launch(graph, NULL));
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     spin_for(SML_MS);
-    launch_transform(smlane_stream(lane("a")), words + BRANCHES, words + BRANCHES, 1, NULL);
+    launch_transform(smlane_stream(lane("a")), words + BRANCHES, words + BRANCHES, 1, nullptr);
     const smlane_status neighbour = smlane_wait(lane("a"), 200 * SML_MS);
     *(volatile uint32_t *)release = 1;
     assert_ok(smlane_wait(lane("b"), TIMEOUT));
@@ -52,5 +52,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {GPU_CASE(a_held_wide_graph_leaves_the_neighbour_free, 0),
                                        GPU_CASE(a_held_wide_graph_leaves_the_neighbour_free, 1)};
     start_gpu();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -27,7 +27,7 @@ static void give_halves(cudaStream_t stream, task work) {
     follow(branch, stream);
     assert_cuda(launch_step(stream, work));
     launch_delay(branch, 40 * SML_US); /* so that a lost join shows */
-    launch_transform(branch, work.in + work.words, work.out + work.words, work.words, NULL);
+    launch_transform(branch, work.in + work.words, work.out + work.words, work.words, nullptr);
     follow(stream, branch);
 }
 
@@ -173,5 +173,5 @@ int main(void) {
     alarm(ALARM_SECONDS);
     assert_cuda(cudaStreamCreateWithFlags(&branch, cudaStreamNonBlocking));
     assert_cuda(cudaEventCreateWithFlags(&meeting, cudaEventDisableTiming));
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

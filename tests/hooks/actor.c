@@ -8,9 +8,11 @@
     X(cuMemcpyDtoHAsync) X(cuEventRecord) X(cuStreamWaitEvent) X(cuStreamQuery)                    \
     X(cuStreamSynchronize) X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphLaunch)
 /* clang-format on */
-#define FIELD(name) __typeof__(name) *(name);
+#define FIELD(name) typeof(name) *(name);
 
-static struct driver { CALLS(FIELD) } variants[2];
+static struct driver {
+    CALLS(FIELD)
+} variants[2];
 
 static CUcontext context;
 static CUdeviceptr device_byte;
@@ -53,13 +55,14 @@ static CUresult download(const struct driver *driver, CUstream stream) {
 static CUresult make(call *order) {
     const struct driver *driver = &variants[order->is_per_thread];
     CUstream stream = order->stream;
-    const CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, stream, NULL, 0};
+    const CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, stream, nullptr, 0};
     void *arguments[] = {&order->argument};
     switch (order->verb) {
     case LAUNCH:
-        return driver->cuLaunchKernel(order->kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+        return driver->cuLaunchKernel(order->kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments,
+                                      nullptr);
     case LAUNCH_EX:
-        return driver->cuLaunchKernelEx(&config, order->kernel, arguments, NULL);
+        return driver->cuLaunchKernelEx(&config, order->kernel, arguments, nullptr);
     case FILL:
         return stream ? driver->cuMemsetD8Async(device_byte, 0, 1, stream)
                       : driver->cuMemsetD8(device_byte, 0, 1);
@@ -97,13 +100,13 @@ static void *act(void *argument) {
         self->result = entered ? entered : make(&self->call);
         sem_post(&self->finished);
     }
-    return NULL;
+    return nullptr;
 }
 
 void start_actor(actor *self) {
     sem_init(&self->told, false, 0);
     sem_init(&self->finished, false, 0);
-    assert_int_equal(pthread_create(&self->thread, NULL, act, self), 0);
+    assert_int_equal(pthread_create(&self->thread, nullptr, act, self), 0);
 }
 
 void tell(actor *self, call order) {
@@ -118,5 +121,5 @@ bool has_finished(actor *self, uint64_t timeout_ns) {
 
 void end_actor(actor *self) {
     tell(self, (call){.verb = QUIT});
-    pthread_join(self->thread, NULL);
+    pthread_join(self->thread, nullptr);
 }

@@ -36,7 +36,7 @@ void release_kernel(unsigned index);
 void check_order(void);
 
 /* Adds a line to the listing of the program, which a failure prints. */
-void list_step(const char *format, ...) __attribute__((format(printf, 1, 2)));
-_Noreturn void fail_program(const char *what, kernel_set kernels);
+[[gnu::format(printf, 1, 2)]] void list_step(const char *format, ...);
+[[noreturn]] void fail_program(const char *what, kernel_set kernels);
 
 #endif

@@ -48,14 +48,14 @@ CUdeviceptr new_memory(size_t bytes) {
 }
 
 void *entry_point(const char *name, int version, cuuint64_t flags) {
-    void *address = NULL;
-    assert_cu(cuGetProcAddress(name, &address, version, flags, NULL));
+    void *address = nullptr;
+    assert_cu(cuGetProcAddress(name, &address, version, flags, nullptr));
     assert_non_null(address);
     return address;
 }
 
 void *past_the_hooks(const char *symbol) {
-    __typeof__(dlsym) *in_libc = dlsym(dlopen("libc.so.6", RTLD_NOW), "dlsym");
+    typeof(dlsym) *in_libc = dlsym(dlopen("libc.so.6", RTLD_NOW), "dlsym");
     void *address = in_libc(dlopen("libcuda.so.1", RTLD_NOW), symbol);
     assert_non_null(address);
     return address;
@@ -76,7 +76,7 @@ CUfunction load_kernel(const char *name, void (*run)(void **arguments)) {
     CUlibrary library;
     CUkernel kernel;
     fake_add_kernel(&(fake_kernel){name, run, .parameter_bytes = {sizeof(void *)}});
-    assert_cu(cuLibraryLoadData(&library, "", NULL, NULL, 0, NULL, NULL, 0));
+    assert_cu(cuLibraryLoadData(&library, "", nullptr, nullptr, 0, nullptr, nullptr, 0));
     assert_cu(cuLibraryGetKernel(&kernel, library, name));
     return (CUfunction)kernel;
 }
@@ -89,7 +89,7 @@ CUfunction probe_kernel(void) {
 }
 
 CUresult launch_by(PFN_cuLaunchKernel_v4000 launch, CUstream stream, probe *seen) {
-    return launch(probe_kernel(), 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&seen}, NULL);
+    return launch(probe_kernel(), 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&seen}, nullptr);
 }
 
 void launch_probe(CUstream stream, probe *seen) {

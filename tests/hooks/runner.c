@@ -50,7 +50,7 @@ static int run_program(const hook_test *test, int output) {
         dup2(output, STDOUT_FILENO);
         dup2(output, STDERR_FILENO);
         alarm(HANG_SECONDS);
-        execl(path, path, INSIDE, test->name, NULL);
+        execl(path, path, INSIDE, test->name, nullptr);
         _exit(127);
     }
     assert_int_equal(waitpid(child, &status, 0), child);
@@ -85,8 +85,8 @@ static int run_inside(const hook_test *tests, size_t count, CMFixtureFunction af
     enum { FAILED = 3 };
     for (running = tests; running < tests + count; running++)
         if (strcmp(running->name, name) == 0) {
-            const struct CMUnitTest test = {name, running->body, NULL, after_each, NULL};
-            return _cmocka_run_group_tests("inside", &test, 1, NULL, NULL) ? FAILED : 0;
+            const struct CMUnitTest test = {name, running->body, nullptr, after_each, nullptr};
+            return _cmocka_run_group_tests("inside", &test, 1, nullptr, nullptr) ? FAILED : 0;
         }
     return FAILED;
 }
@@ -97,6 +97,7 @@ int run_hook_tests(const hook_test *tests, size_t count, CMFixtureFunction after
         return run_inside(tests, count, after_each, arguments[2]);
     struct CMUnitTest outer[count];
     for (size_t i = 0; i < count; i++)
-        outer[i] = (struct CMUnitTest){tests[i].name, run_outside, NULL, NULL, (void *)&tests[i]};
-    return run_isolated(outer, count, NULL, arguments);
+        outer[i] =
+            (struct CMUnitTest){tests[i].name, run_outside, nullptr, nullptr, (void *)&tests[i]};
+    return run_isolated(outer, count, nullptr, arguments);
 }

@@ -10,7 +10,7 @@ static size_t nodes_captured(CUstream stream) {
     CUgraph graph;
     size_t count;
     assert_cu(cuStreamEndCapture(stream, &graph));
-    assert_cu(cuGraphGetNodes(graph, NULL, &count));
+    assert_cu(cuGraphGetNodes(graph, nullptr, &count));
     return count;
 }
 
@@ -20,7 +20,7 @@ static void a_capture_holds_only_what_it_was_given(void **state) {
     use_device(0);
     const CUstream streams[] = {new_stream(0), CU_STREAM_PER_THREAD};
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        sms_used(NULL);
+        sms_used(nullptr);
         launch_probe(begin(streams[i]), &seen);
         assert_int_equal(nodes_captured(streams[i]), 1);
     }
@@ -35,13 +35,13 @@ static void the_legacy_stream_spoils_a_blocking_capture(void **state) {
     use_device(0);
     probe_kernel();
     CUstream stream = begin(new_stream(0));
-    assert_int_equal(cuStreamIsCapturing(NULL, &status), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+    assert_int_equal(cuStreamIsCapturing(nullptr, &status), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     assert_cu(cuStreamIsCapturing(stream, &status));
     assert_int_equal(status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
-    assert_int_equal(launch_by(cuLaunchKernel, NULL, &seen), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+    assert_int_equal(launch_by(cuLaunchKernel, nullptr, &seen), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     assert_contains(fake_take_violation(), "spoils a capture");
     assert_int_equal(cuStreamEndCapture(stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    sms_used(NULL);
+    sms_used(nullptr);
     assert_int_equal(seen.starts, 0);
 }
 
@@ -51,9 +51,9 @@ static void the_legacy_stream_cannot_join_a_capture(void **state) {
     probe_kernel();
     CUevent event = new_event();
     assert_cu(cuEventRecord(event, begin(new_stream(CU_STREAM_NON_BLOCKING))));
-    assert_int_not_equal(cuStreamWaitEvent(NULL, event, 0), CUDA_SUCCESS);
+    assert_int_not_equal(cuStreamWaitEvent(nullptr, event, 0), CUDA_SUCCESS);
     (void)fake_take_violation();
-    sms_used(NULL);
+    sms_used(nullptr);
 }
 
 static void earlier_work_keeps_its_order_when_a_branch_is_destroyed(void **state) {
@@ -67,7 +67,7 @@ static void earlier_work_keeps_its_order_when_a_branch_is_destroyed(void **state
     assert_cu(cuStreamWaitEvent(branch, event, 0));
     assert_cu(cuStreamDestroy(branch));
     assert_int_equal(nodes_captured(origin), 0);
-    launch_probe(NULL, &later);
+    launch_probe(nullptr, &later);
     nap(A_WHILE);
     assert_int_equal(later.starts, 0);
     earlier.held = false;
@@ -80,10 +80,10 @@ static const char *use_default_streams(void *context, unsigned index) {
     static probe seen;
     CUresult result = cuCtxSetCurrent(context);
     while (!is_over && !result) {
-        result = launch_by(cuLaunchKernel, index ? CU_STREAM_PER_THREAD : NULL, &seen);
-        result = result ? result : cuStreamSynchronize(index ? CU_STREAM_PER_THREAD : NULL);
+        result = launch_by(cuLaunchKernel, index ? CU_STREAM_PER_THREAD : nullptr, &seen);
+        result = result ? result : cuStreamSynchronize(index ? CU_STREAM_PER_THREAD : nullptr);
     }
-    return result ? "a call failed" : NULL;
+    return result ? "a call failed" : nullptr;
 }
 
 static void other_threads_do_not_disturb_a_capture(void **state) {

@@ -24,13 +24,13 @@ enum way { WAYS(WAY_CODE) };
 static void is_in_the_lane(void **state) {
     (void)state;
     use_device(0);
-    assert_int_equal(sms_used(NULL), LANE_SMS);
+    assert_int_equal(sms_used(nullptr), LANE_SMS);
 }
 
 static void is_in_a_quarter_of_the_lane(void **state) {
     (void)state;
     use_device(0);
-    assert_int_equal(sms_used(NULL), LANE_SMS / 4);
+    assert_int_equal(sms_used(nullptr), LANE_SMS / 4);
 }
 
 static void has_its_own_variables(void **state) {
@@ -46,9 +46,9 @@ static void execute(enum way way, char **argv, char **envp) {
     else if (way == BY_execve || way == BY_execvpe)
         (way == BY_execve ? execve : execvpe)(path, argv, envp);
     else if (way == BY_execl || way == BY_execlp)
-        (way == BY_execl ? execl : execlp)(path, path, argv[1], argv[2], NULL);
+        (way == BY_execl ? execl : execlp)(path, path, argv[1], argv[2], nullptr);
     else if (way == BY_execle)
-        execle(path, path, argv[1], argv[2], NULL, envp);
+        execle(path, path, argv[1], argv[2], nullptr, envp);
     else if (way == BY_fexecve)
         fexecve(open(path, O_RDONLY), argv, envp);
     else
@@ -80,13 +80,13 @@ static int run_in_shell(enum way way, char **argv) {
 
 /* Ways that take no environment use the process's own. */
 static int run_child(enum way way, char *test, char **envp) {
-    char *argv[] = {own_path(), INSIDE, test, NULL};
+    char *argv[] = {own_path(), INSIDE, test, nullptr};
     pid_t child = -1;
     if (way == BY_system || way == BY_popen)
         return run_in_shell(way, argv);
     if (way == BY_posix_spawn || way == BY_posix_spawnp)
-        (way == BY_posix_spawn ? posix_spawn : posix_spawnp)(&child, argv[0], NULL, NULL, argv,
-                                                             envp);
+        (way == BY_posix_spawn ? posix_spawn : posix_spawnp)(&child, argv[0], nullptr, nullptr,
+                                                             argv, envp);
     else if (way == BY_vfork)
         child = start_by_vfork(argv, envp);
     else if ((child = fork()) == 0)
@@ -98,7 +98,7 @@ static void a_child_stays_in_the_lane(void **state) {
     is_in_the_lane(state);
     assert_int_equal(run_child(test_value(), CHILD, environ), 0);
     clearenv();
-    assert_int_equal(run_child(test_value(), CHILD, (char *[]){NULL}), 0);
+    assert_int_equal(run_child(test_value(), CHILD, (char *[]){nullptr}), 0);
 }
 
 static void a_child_cannot_be_given_another_lane(void **state) {
@@ -106,19 +106,19 @@ static void a_child_cannot_be_given_another_lane(void **state) {
     static char *const settings[] = {"SMLANE_RUN=", "SMLANE_RUN=run@@run=64",
                                      "SMLANE_RUN=" USUAL_LANES "%", "LD_PRELOAD="};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
-        assert_int_equal(run_child(BY_execve, CHILD, (char *[]){settings[i], NULL}), 0);
-    assert_int_equal(run_child(BY_execve, CHILD, NULL), 0);
+        assert_int_equal(run_child(BY_execve, CHILD, (char *[]){settings[i], nullptr}), 0);
+    assert_int_equal(run_child(BY_execve, CHILD, nullptr), 0);
 }
 
 static void a_child_can_be_given_a_part_of_the_lane(void **state) {
     (void)state;
-    char *variables[] = {"SMLANE_RUN=" USUAL_LANES ";run@@run=25%", NULL};
+    char *variables[] = {"SMLANE_RUN=" USUAL_LANES ";run@@run=25%", nullptr};
     assert_int_equal(run_child(BY_execve, NESTED_CHILD, variables), 0);
 }
 
 static void a_child_keeps_the_variables_that_it_is_given(void **state) {
     (void)state;
-    char *variables[] = {"LD_PRELOAD=" WRAPPER_PATH, "GIVEN=a b", NULL};
+    char *variables[] = {"LD_PRELOAD=" WRAPPER_PATH, "GIVEN=a b", nullptr};
     assert_int_equal(run_child(BY_execve, CHILD_WITH_WRAPPER, variables), 0);
 }
 
@@ -143,12 +143,12 @@ static void a_child_that_is_forked_late_gets_cudas_error(void **state) {
     if (child == 0)
         exit(cuInit(0) != CUDA_ERROR_NOT_INITIALIZED ||
              cuDevicePrimaryCtxRetain(&context, 0) != CUDA_ERROR_NOT_INITIALIZED ||
-             launch_by(cuLaunchKernel, NULL, &seen) != CUDA_ERROR_NOT_INITIALIZED ||
+             launch_by(cuLaunchKernel, nullptr, &seen) != CUDA_ERROR_NOT_INITIALIZED ||
              cuCtxSynchronize() != CUDA_ERROR_NOT_INITIALIZED ||
              cuDevicePrimaryCtxRelease(0) != CUDA_ERROR_NOT_INITIALIZED ||
              cuDevicePrimaryCtxReset(0) != CUDA_ERROR_NOT_INITIALIZED);
     assert_int_equal(status_of(child), 0);
-    assert_int_equal(sms_used(NULL), LANE_SMS);
+    assert_int_equal(sms_used(nullptr), LANE_SMS);
 }
 
 static atomic_bool is_forking = true;
@@ -157,10 +157,10 @@ static void *take_turns(void *stream) {
     CUevent event = (use_device(0), new_event());
     while (is_forking) {
         assert_cu(cuEventRecord(event, stream));
-        assert_cu(cuEventRecord(event, NULL));
-        assert_cu(cuStreamSynchronize(NULL));
+        assert_cu(cuEventRecord(event, nullptr));
+        assert_cu(cuStreamSynchronize(nullptr));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The child gets the locks as they were, without the thread that would free them. */
@@ -170,7 +170,7 @@ static void a_child_that_is_forked_beside_a_busy_thread_does_not_hang(void **sta
     int status = 0;
     is_in_the_lane(state);
     CUstream stream = new_stream(CU_STREAM_DEFAULT);
-    assert_int_equal(pthread_create(&thread, NULL, take_turns, stream), 0);
+    assert_int_equal(pthread_create(&thread, nullptr, take_turns, stream), 0);
     for (int i = 0; i < CHILDREN && !status; i++) {
         const pid_t child = fork();
         if (child == 0) {
@@ -180,7 +180,7 @@ static void a_child_that_is_forked_beside_a_busy_thread_does_not_hang(void **sta
         status = status_of(child);
     }
     is_forking = false;
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     assert_int_equal(status, 0);
 }
 

@@ -4,7 +4,7 @@
 enum { THREADS = 6 };
 
 static void use_every_kind_of_stream(void) {
-    assert_int_equal(sms_used(NULL), LANE_SMS);
+    assert_int_equal(sms_used(nullptr), LANE_SMS);
     assert_int_equal(sms_used(CU_STREAM_PER_THREAD), LANE_SMS);
     assert_int_equal(sms_used(new_stream(0)), LANE_SMS);
     assert_cu(cuCtxSynchronize());
@@ -13,7 +13,7 @@ static void use_every_kind_of_stream(void) {
 static CUcontext create_context(unsigned flags) {
     CUcontext context;
     assert_cu(cuInit(0));
-    assert_cu(cuCtxCreate(&context, NULL, flags, 0));
+    assert_cu(cuCtxCreate(&context, nullptr, flags, 0));
     return context;
 }
 
@@ -25,7 +25,7 @@ static void contexts_of_its_own_are_in_the_lane(void **state) {
     assert_cu(cuInit(0));
     for (int version = 0; version < 3; version++) {
         assert_cu(version == 0   ? oldest(&context, 0, 0)
-                  : version == 1 ? older(&context, NULL, 0, 0, 0)
+                  : version == 1 ? older(&context, nullptr, 0, 0, 0)
                                  : cuCtxCreate(&context, &(CUctxCreateParams){0}, 0, 0));
         assert_ptr_equal(current(), context);
         use_every_kind_of_stream();
@@ -55,7 +55,7 @@ static void destroying_a_context_brings_back_the_one_before(void **state) {
 static void destroying_a_context_that_was_popped_leaves_the_current_one(void **state) {
     (void)state;
     CUcontext primary = use_device(0), own = create_context(0);
-    assert_cu(cuCtxPopCurrent(NULL));
+    assert_cu(cuCtxPopCurrent(nullptr));
     assert_cu(cuCtxDestroy(own));
     assert_ptr_equal(current(), primary);
 }
@@ -82,7 +82,7 @@ static void a_release_too_many_is_refused(void **state) {
     const CUdevResource lane = device_sms(0);
     assert_int_equal(cuDevicePrimaryCtxRelease(0), CUDA_ERROR_INVALID_CONTEXT);
     use_device(0);
-    assert_int_equal(sms_used(NULL), lane.sm.smCount);
+    assert_int_equal(sms_used(nullptr), lane.sm.smCount);
 }
 
 static void the_lane_comes_back_after_a_reset(void **state) {
@@ -100,7 +100,7 @@ static void a_reset_clears_a_fault(void **state) {
     probe faulty = {.traps = true};
     use_device(0);
     launch_probe(new_stream(0), &faulty);
-    assert_int_equal(cuStreamSynchronize(NULL), CUDA_ERROR_LAUNCH_FAILED);
+    assert_int_equal(cuStreamSynchronize(nullptr), CUDA_ERROR_LAUNCH_FAILED);
     assert_int_equal(cuCtxSynchronize(), CUDA_ERROR_LAUNCH_FAILED);
     assert_cu(cuDevicePrimaryCtxReset(0));
     use_device(0);
@@ -117,14 +117,14 @@ static const char *work_around_a_reset(void *context, unsigned index) {
     pthread_barrier_wait(&meeting);
     pthread_barrier_wait(&meeting);
     result = result ? result : launch_by(cuLaunchKernel, CU_STREAM_PER_THREAD, &seen);
-    return result ? "a launch failed" : NULL;
+    return result ? "a launch failed" : nullptr;
 }
 
 static void another_threads_default_stream_comes_back_too(void **state) {
     (void)state;
     CUcontext primary = use_device(0);
     probe_kernel();
-    pthread_barrier_init(&meeting, NULL, 2);
+    pthread_barrier_init(&meeting, nullptr, 2);
     struct crew *crew = start_crew(1, work_around_a_reset, primary);
     pthread_barrier_wait(&meeting);
     assert_cu(cuDevicePrimaryCtxReset(0));
@@ -145,14 +145,14 @@ static const char *start_and_launch(void *unused, unsigned index) {
     pthread_mutex_lock(&loading);
     probe_kernel();
     pthread_mutex_unlock(&loading);
-    if (launch_by(cuLaunchKernel, NULL, &seen[index]) || cuStreamSynchronize(NULL))
+    if (launch_by(cuLaunchKernel, nullptr, &seen[index]) || cuStreamSynchronize(nullptr))
         return "it cannot launch";
-    return seen[index].sms == LANE_SMS ? NULL : "it is not in the lane";
+    return seen[index].sms == LANE_SMS ? nullptr : "it is not in the lane";
 }
 
 static void threads_start_on_two_devices_at_once(void **state) {
     (void)state;
-    join_crew(start_crew(THREADS, start_and_launch, NULL));
+    join_crew(start_crew(THREADS, start_and_launch, nullptr));
 }
 
 static void devices_have_default_streams_of_their_own(void **state) {
@@ -160,7 +160,7 @@ static void devices_have_default_streams_of_their_own(void **state) {
     probe busy = {.held = true};
     use_device(0);
     assert_int_equal(fake_primary_retains(1), 0);
-    launch_probe(NULL, &busy);
+    launch_probe(nullptr, &busy);
     use_device(1);
     use_every_kind_of_stream();
     assert_cu(cuDevicePrimaryCtxReset(1));

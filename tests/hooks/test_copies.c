@@ -28,13 +28,13 @@ static void work_within_the_device_does_not_wait(void **state) {
     probe busy = {.held = true};
     use_device(0);
     const CUdeviceptr first = new_memory(BYTES), second = new_memory(BYTES);
-    launch_probe(NULL, &busy);
+    launch_probe(nullptr, &busy);
     assert_cu(cuMemsetD8(first, 1, BYTES));
     assert_cu(cuMemcpyDtoD(second, first, BYTES));
     assert_cu(cuMemcpy(first, second, BYTES));
     assert_int_not_equal(*(char *)second, 1);
     busy.held = false;
-    assert_cu(cuStreamSynchronize(NULL));
+    assert_cu(cuStreamSynchronize(nullptr));
     assert_int_equal(*(char *)second, 1);
 }
 
@@ -82,13 +82,13 @@ static void a_copy_between_devices_follows_the_work_of_both(void **state) {
     probe busy = {.held = true};
     use_device(1);
     const CUdeviceptr there = new_memory(BYTES);
-    launch_probe(NULL, &busy);
+    launch_probe(nullptr, &busy);
     assert_cu(cuMemsetD8(there, 9, BYTES));
     use_device(0);
     const CUdeviceptr here = new_memory(BYTES);
     let_go_soon(&busy);
     assert_cu(cuMemcpy(here, there, BYTES));
-    assert_cu(cuStreamSynchronize(NULL));
+    assert_cu(cuStreamSynchronize(nullptr));
     assert_int_equal(*(char *)here, 9);
 }
 

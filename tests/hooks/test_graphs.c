@@ -7,7 +7,7 @@ enum { THREADS = 6, NODES = 200 };
 enum naming { FUNCTION, FUNCTION_AND_CONTEXT, KERNEL, KERNEL_AND_CONTEXT, NAMINGS };
 
 static CUDA_KERNEL_NODE_PARAMS node_for(void **arguments, enum naming naming) {
-    return (CUDA_KERNEL_NODE_PARAMS){naming < KERNEL ? probe_kernel() : NULL,
+    return (CUDA_KERNEL_NODE_PARAMS){naming < KERNEL ? probe_kernel() : nullptr,
                                      1,
                                      1,
                                      1,
@@ -15,9 +15,9 @@ static CUDA_KERNEL_NODE_PARAMS node_for(void **arguments, enum naming naming) {
                                      1,
                                      1,
                                      .kernelParams = arguments,
-                                     .kern = naming < KERNEL ? NULL : (CUkernel)probe_kernel(),
-                                     .ctx =
-                                         naming == FUNCTION || naming == KERNEL ? NULL : current()};
+                                     .kern = naming < KERNEL ? nullptr : (CUkernel)probe_kernel(),
+                                     .ctx = naming == FUNCTION || naming == KERNEL ? nullptr
+                                                                                   : current()};
 }
 
 #define NODE(seen, naming)                                                                         \
@@ -28,7 +28,7 @@ static CUDA_KERNEL_NODE_PARAMS node_for(void **arguments, enum naming naming) {
 static CUgraphNodeParams general(const CUDA_KERNEL_NODE_PARAMS *given) {
     return (CUgraphNodeParams){CU_GRAPH_NODE_TYPE_KERNEL,
                                .kernel = {given->func, 1, 1, 1, 1, 1, 1, 0, given->kernelParams,
-                                          NULL, given->kern, given->ctx}};
+                                          nullptr, given->kern, given->ctx}};
 }
 
 static CUgraph new_graph(void) {
@@ -39,13 +39,13 @@ static CUgraph new_graph(void) {
 
 static CUgraphNode add_kernel(CUgraph graph, const CUDA_KERNEL_NODE_PARAMS *params) {
     CUgraphNode node;
-    assert_cu(cuGraphAddKernelNode(&node, graph, NULL, 0, params));
+    assert_cu(cuGraphAddKernelNode(&node, graph, nullptr, 0, params));
     return node;
 }
 
 static void add_general(CUgraph graph, CUgraphNodeParams *params) {
     CUgraphNode node;
-    assert_cu(cuGraphAddNode(&node, graph, NULL, NULL, 0, params));
+    assert_cu(cuGraphAddNode(&node, graph, nullptr, nullptr, 0, params));
 }
 
 static CUgraphExec instantiate(CUgraph graph) {
@@ -55,8 +55,8 @@ static CUgraphExec instantiate(CUgraph graph) {
 }
 
 static void run(CUgraphExec executable) {
-    assert_cu(cuGraphLaunch(executable, NULL));
-    assert_cu(cuStreamSynchronize(NULL));
+    assert_cu(cuGraphLaunch(executable, nullptr));
+    assert_cu(cuStreamSynchronize(nullptr));
 }
 
 static void kernel_nodes_are_added_in_the_lane(void **state) {
@@ -70,7 +70,7 @@ static void kernel_nodes_are_added_in_the_lane(void **state) {
         add_kernel(graph, NODE(&seen, naming));
         add_general(graph, (CUgraphNodeParams[]){general(NODE(&seen, naming))});
     }
-    assert_cu(add_older(&node, graph, NULL, 0, (const void *)NODE(&seen, FUNCTION)));
+    assert_cu(add_older(&node, graph, nullptr, 0, (const void *)NODE(&seen, FUNCTION)));
     run(instantiate(graph));
     assert_int_equal(seen.runs, 2 * NAMINGS + 1);
     assert_int_equal(seen.sms, LANE_SMS);
@@ -110,7 +110,7 @@ static void parameters_that_are_read_can_be_set_again(void **state) {
     assert_cu(cuGraphKernelNodeGetParams(node, &read));
     assert_cu(cuGraphKernelNodeSetParams(node, &read));
     run(instantiate(graph));
-    read.func = NULL;
+    read.func = nullptr;
     assert_cu(cuGraphKernelNodeSetParams(node, &read));
     run(instantiate(graph));
     assert_int_equal(seen.runs, 2);
@@ -131,14 +131,14 @@ static void copy_and_fill_nodes_are_in_the_lane(void **state) {
                               .memset = {from + 1, 0, 'b', 1, 1, 1, primary}};
     CUgraph graph = new_graph();
     CUgraphNode filled, copied;
-    assert_cu(cuGraphAddMemsetNode(&filled, graph, NULL, 0,
+    assert_cu(cuGraphAddMemsetNode(&filled, graph, nullptr, 0,
                                    &(CUDA_MEMSET_NODE_PARAMS){from, 0, 'a', 1, 1, 1}, primary));
     assert_cu(cuGraphAddMemcpyNode(&copied, graph, &filled, 1, &copy, primary));
-    assert_cu(cuGraphAddNode(&filled, graph, &copied, NULL, 1, &fill));
+    assert_cu(cuGraphAddNode(&filled, graph, &copied, nullptr, 1, &fill));
     copy.srcDevice++;
     copy.dstDevice++;
     assert_cu(
-        cuGraphAddNode(&copied, graph, &filled, NULL, 1,
+        cuGraphAddNode(&copied, graph, &filled, nullptr, 1,
                        &(CUgraphNodeParams){CU_GRAPH_NODE_TYPE_MEMCPY,
                                             .memcpy = {.copyCtx = primary, .copyParams = copy}}));
     run(instantiate(graph));
@@ -151,7 +151,7 @@ static void children_and_conditional_bodies_are_in_the_lane(void **state) {
     CUcontext primary = use_device(0);
     CUgraph graph = new_graph(), child = new_graph(), body;
     CUgraphNodeParams branch = {CU_GRAPH_NODE_TYPE_CONDITIONAL,
-                                .conditional = {0, CU_GRAPH_COND_TYPE_IF, 1, NULL, primary}};
+                                .conditional = {0, CU_GRAPH_COND_TYPE_IF, 1, nullptr, primary}};
     CUstream stream = new_stream(0);
     probe seen = {0};
     add_kernel(child, NODE(&seen, FUNCTION));
@@ -161,7 +161,7 @@ static void children_and_conditional_bodies_are_in_the_lane(void **state) {
     add_general(graph, &branch);
     body = branch.conditional.phGraph_out[0];
     add_kernel(body, NODE(&seen, KERNEL_AND_CONTEXT));
-    assert_cu(cuStreamBeginCaptureToGraph(stream, body, NULL, NULL, 0, 0));
+    assert_cu(cuStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, 0));
     launch_probe(stream, &seen);
     assert_cu(cuStreamEndCapture(stream, &body));
     run(instantiate(graph));
@@ -177,7 +177,7 @@ static void instantiating_moves_a_node_that_was_added_past_the_hooks(void **stat
     probe seen = {0};
     use_device(0);
     CUgraph graph = new_graph(), child = new_graph();
-    assert_cu(add(&node, child, NULL, 0, NODE(&seen, FUNCTION)));
+    assert_cu(add(&node, child, nullptr, 0, NODE(&seen, FUNCTION)));
     add_general(graph, &(CUgraphNodeParams){CU_GRAPH_NODE_TYPE_GRAPH, .graph.graph = child});
     assert_cu(cuGraphInstantiateWithParams(&executable, graph, &params));
     assert_null(params.hUploadStream);
@@ -206,9 +206,9 @@ static const char *build(void *context, unsigned index) {
     CUresult result = cuCtxSetCurrent(context);
     result = result ? result : cuGraphCreate(&graph, 0);
     for (unsigned i = 0; i < NODES && !result; i++)
-        result = cuGraphAddKernelNode(&node, graph, NULL, 0,
+        result = cuGraphAddKernelNode(&node, graph, nullptr, 0,
                                       NODE(&shared, index % 2 ? KERNEL : FUNCTION));
-    return result ? "it cannot build a graph" : NULL;
+    return result ? "it cannot build a graph" : nullptr;
 }
 
 /* The stand-in notices a green context that is current on two of them. */

@@ -38,7 +38,7 @@ static void nothing_is_loaded_or_started(void **state) {
 static void the_drivers_names_are_not_found(void **state) {
     (void)state;
     static const char *const names[] = {"cuInit", "cuLaunchKernel_ptsz", "cuMemAlloc_v2", "cuXyz"};
-    void *const places[] = {RTLD_DEFAULT, dlopen(NULL, RTLD_NOW), dlopen("libc.so.6", RTLD_NOW)};
+    void *const places[] = {RTLD_DEFAULT, dlopen(nullptr, RTLD_NOW), dlopen("libc.so.6", RTLD_NOW)};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         for (size_t j = 0; j < COUNT_OF(places); j++)
             assert_not_found(dlsym(places[j], names[i]), names[i]);
@@ -85,10 +85,10 @@ static void a_missing_driver_stays_missing(void **state) {
     (void)state;
     int count = -1;
     assert_not_found(dlopen("libcuda.so.1", RTLD_NOW), "libcuda.so.1");
-    assert_status(smlane_device_count(&count), SMLANE_NO_DRIVER, NULL);
+    assert_status(smlane_device_count(&count), SMLANE_NO_DRIVER, nullptr);
 }
 
-#define FIND(name) ((__typeof__(name) *)dlsym(driver, SYMBOL(name)))
+#define FIND(name) ((typeof(name) *)dlsym(driver, SYMBOL(name)))
 #define SYMBOL(name) #name
 
 static void a_machine_without_devices_says_so(void **state) {
@@ -133,5 +133,5 @@ int main(int count, char **arguments) {
                             .variables = {"SMLANE_FAKE_DEVICES=none"}),
         HOOK_TEST(a_driver_that_is_loaded_privately_is_hooked),
     };
-    return run_hook_tests(tests, COUNT_OF(tests), NULL, arguments);
+    return run_hook_tests(tests, COUNT_OF(tests), nullptr, arguments);
 }

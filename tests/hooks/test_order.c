@@ -42,7 +42,7 @@ static bool is_usable(const place *candidate) {
 static choice choose(bool allows_legacy) {
     for (;;) {
         const unsigned who = roll(ACTORS), kind = allows_legacy ? roll(4) : 1 + roll(3);
-        place *picked = !kind ? NULL : &places[kind == 1 ? who : ACTORS + roll(STREAMS)];
+        place *picked = !kind ? nullptr : &places[kind == 1 ? who : ACTORS + roll(STREAMS)];
         if (is_usable(picked))
             return (choice){&actors[who], picked};
     }
@@ -54,7 +54,7 @@ static void begin(choice chosen, call order) {
     order.is_per_thread = roll(2);
     order.stream = chosen.place ? chosen.place->handle : CU_STREAM_LEGACY;
     if (order.stream == (order.is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY) && roll(2))
-        order.stream = NULL;
+        order.stream = nullptr;
     list_step("thread %td: %s%s, %s stream %td as %p, event %p\n", chosen.actor - actors,
               verb_name(order.verb), order.is_per_thread ? " (per-thread variant)" : "",
               kinds[model_of(chosen)->kind], chosen.place ? chosen.place - places : -1,
@@ -235,7 +235,7 @@ static void play(unsigned number) {
 static void random_programs_keep_their_order(void **state) {
     (void)state;
     const char *asked = getenv("SMLANE_TEST_PROGRAMS");
-    const unsigned programs = asked ? strtoul(asked, NULL, 10) : test_value();
+    const unsigned programs = asked ? strtoul(asked, nullptr, 10) : test_value();
     seed[2] = (unsigned short)test_value();
     use_device(0);
     gate_kernel();

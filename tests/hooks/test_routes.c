@@ -11,7 +11,7 @@ static const cuuint64_t all_flags[] = {CU_GET_PROC_ADDRESS_DEFAULT,
 static void assert_confines(void *launch) {
     probe seen = {0};
     assert_non_null(launch);
-    assert_cu(launch_by(launch, NULL, &seen));
+    assert_cu(launch_by(launch, nullptr, &seen));
     assert_int_equal(sms_seen(&seen), LANE_SMS);
 }
 
@@ -22,7 +22,7 @@ static void *driver_library(void) {
 static void a_program_alone_has_the_whole_device(void **state) {
     (void)state;
     use_device(0);
-    assert_int_equal(sms_used(NULL), DEVICE_SMS);
+    assert_int_equal(sms_used(nullptr), DEVICE_SMS);
     assert_int_equal(sm_count(0), DEVICE_SMS);
     assert_int_equal(fake_whole_device_work(), 1);
 }
@@ -35,7 +35,7 @@ static void linked_directly(void **state) {
 
 static void by_dlsym(void **state) {
     (void)state;
-    void *const places[] = {driver_library(), dlopen(NULL, RTLD_NOW), RTLD_DEFAULT, RTLD_NEXT};
+    void *const places[] = {driver_library(), dlopen(nullptr, RTLD_NOW), RTLD_DEFAULT, RTLD_NEXT};
     use_device(0);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         assert_confines(dlsym(places[i], "cuLaunchKernel"));
@@ -79,7 +79,7 @@ static void by_a_lookup_that_was_looked_up(void **state) {
     PFN_cuGetProcAddress_v12000 newer;
     void *launch;
     assert_cu(older("cuGetProcAddress", (void **)&newer, 12000, 0));
-    assert_cu(newer("cuLaunchKernel", &launch, 13000, 0, NULL));
+    assert_cu(newer("cuLaunchKernel", &launch, 13000, 0, nullptr));
     use_device(0);
     assert_confines(launch);
 }
@@ -94,10 +94,12 @@ static void a_lookup_fails_as_it_would(void **state) {
     assert_cu(cuGetProcAddress("cuLaunchKernelEx", &address, 11000, 0, &outcome));
     assert_null(address);
     assert_int_equal(outcome, CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
-    assert_int_equal(cuGetProcAddress("cuInit", &address, 90000, 0, NULL),
+    assert_int_equal(cuGetProcAddress("cuInit", &address, 90000, 0, nullptr),
                      CUDA_ERROR_INVALID_VALUE);
-    assert_int_equal(cuGetProcAddress(NULL, &address, 13000, 0, NULL), CUDA_ERROR_INVALID_VALUE);
-    assert_int_equal(cuGetProcAddress("cuInit", NULL, 13000, 0, NULL), CUDA_ERROR_INVALID_VALUE);
+    assert_int_equal(cuGetProcAddress(nullptr, &address, 13000, 0, nullptr),
+                     CUDA_ERROR_INVALID_VALUE);
+    assert_int_equal(cuGetProcAddress("cuInit", nullptr, 13000, 0, nullptr),
+                     CUDA_ERROR_INVALID_VALUE);
 }
 
 /* The stand-in lacks this one, as an older driver would. */

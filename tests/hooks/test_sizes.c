@@ -10,11 +10,11 @@ static void the_lane_has_its_size(void **state) {
     assert_int_equal(sm_count(0), test_value());
     assert_int_equal(fake_primary_retains(0), 0);
     assert_cu(cuCtxGetDevResource(use_device(0), &of_context, CU_DEV_RESOURCE_TYPE_SM));
-    assert_int_equal(sms_used(NULL), test_value());
+    assert_int_equal(sms_used(nullptr), test_value());
     assert_int_equal(sm_count(0), test_value());
     assert_int_equal(of_context.sm.smCount, test_value());
     assert_int_equal(device_sms(0).sm.smCount, test_value());
-    assert_cu(cuOccupancyMaxPotentialBlockSize(&grid, &block, probe_kernel(), NULL, 0, 256));
+    assert_cu(cuOccupancyMaxPotentialBlockSize(&grid, &block, probe_kernel(), nullptr, 0, 256));
     assert_int_equal(grid * block, 2048 * test_value());
 }
 
@@ -28,7 +28,7 @@ static void each_device_gives_its_own_share(void **state) {
     assert_int_equal(sm_count(0), 64);
     assert_int_equal(sm_count(1), 24);
     use_device(1);
-    assert_int_equal(sms_used(NULL), 24);
+    assert_int_equal(sms_used(nullptr), 24);
 }
 
 static void a_device_without_clusters_goes_in_steps_of_two(void **state) {
@@ -37,7 +37,7 @@ static void a_device_without_clusters_goes_in_steps_of_two(void **state) {
     assert_cu(cuInit(0));
     assert_int_equal(sm_count(0), 10);
     use_device(0);
-    assert_int_equal(sms_used(NULL), 10);
+    assert_int_equal(sms_used(nullptr), 10);
 }
 
 static void other_attributes_are_the_devices(void **state) {
@@ -61,10 +61,10 @@ static void a_later_lane_leaves_room_for_the_first(void **state) {
     probe first = {0}, own = {0};
     use_device(0);
     assert_cu(whole(0, &all, CU_DEV_RESOURCE_TYPE_SM));
-    assert_cu(cuDevSmResourceSplitByCount(&piece, &(unsigned){1}, &all, NULL, 0, 32));
+    assert_cu(cuDevSmResourceSplitByCount(&piece, &(unsigned){1}, &all, nullptr, 0, 32));
     assert_cu(cuGreenCtxStreamCreate(&stream, make_green(0, &piece, 1), CU_STREAM_NON_BLOCKING, 0));
     launch_probe(stream, &first);
-    launch_probe(NULL, &own);
+    launch_probe(nullptr, &own);
     assert_apart(&own, &first);
 }
 
@@ -75,7 +75,7 @@ static void green_contexts_of_its_own_divide_the_lane(void **state) {
     make_greens(0, 16, greens, 2);
     for (size_t i = 0; i < COUNT_OF(greens); i++) {
         assert_cu(cuCtxSetCurrent(context_of(greens[i])));
-        launch_probe(NULL, &parts[i]);
+        launch_probe(nullptr, &parts[i]);
         assert_int_equal(sms_seen(&parts[i]), 16);
     }
     CUstream stream = new_stream(0);
@@ -84,7 +84,7 @@ static void green_contexts_of_its_own_divide_the_lane(void **state) {
     assert_ptr_equal(owner, greens[1]);
     use_device(0);
     launch_probe(stream, &in_stream);
-    launch_probe(NULL, &lane);
+    launch_probe(nullptr, &lane);
     assert_within(&in_stream, &parts[1]);
     assert_apart(&parts[0], &parts[1]);
     assert_within(&parts[0], &lane);
@@ -97,7 +97,7 @@ static void lanes_of_its_own_divide_the_lane(void **state) {
     probe lane = {0}, small = {0}, large = {0}, whole = {0};
     assert_lanes_apart(gpu);
     use_device(0);
-    launch_probe(NULL, &lane);
+    launch_probe(nullptr, &lane);
     launch_probe(smlane_stream(smlane_find(gpu, "small")), &small);
     launch_probe(smlane_stream(smlane_find(gpu, "large")), &large);
     launch_probe(smlane_stream(smlane_whole(gpu)), &whole);
@@ -109,7 +109,7 @@ static void lanes_of_its_own_divide_the_lane(void **state) {
     assert_within(&large, &lane);
     assert_within(&whole, &lane);
     assert_ok(smlane_close(gpu));
-    assert_fails(smlane_open(0, "all=128", &gpu), SMLANE_BAD_LAYOUT, NULL);
+    assert_fails(smlane_open(0, "all=128", &gpu), SMLANE_BAD_LAYOUT, nullptr);
 }
 
 static void a_job_runs_in_a_lane_of_its_own(void **state) {
@@ -130,7 +130,7 @@ static void a_graph_is_bound_to_a_lane_of_its_own(void **state) {
     launch(stream, &work);
     CUgraph graph = end_capture(stream);
     assert_ok(smlane_graph_bind(smlane_find(gpu, "small"), graph, &bound));
-    assert_ok(smlane_graph_launch(bound, NULL));
+    assert_ok(smlane_graph_launch(bound, nullptr));
     assert_ok(smlane_close(gpu));
     assert_int_equal(work.sms, 8);
 }

@@ -27,21 +27,21 @@ static void dynamic_parallelism(void **state) {
     (void)state;
     const CUDA_KERNEL_NODE_PARAMS params = {
         forbidden_kernel(), 1, 1, 1, 1, 1, 1, .kernelParams = (void *[]){&state}};
-    const CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, NULL, NULL, 0};
+    const CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, 0};
     CUlibrary library;
     CUgraph graph;
     CUgraphNode node;
     CUgraphExec executable;
     assert_cu(cuKernelGetLibrary(&library, (CUkernel)params.func));
     fake_set_global(library, "__CNPRT_VERSION_NUMBER__");
-    sms_used(NULL);
+    sms_used(nullptr);
     if (test_value() == LAUNCH)
-        must_not_be_reached(
-            cuLaunchKernel(params.func, 1, 1, 1, 1, 1, 1, 0, NULL, params.kernelParams, NULL));
+        must_not_be_reached(cuLaunchKernel(params.func, 1, 1, 1, 1, 1, 1, 0, nullptr,
+                                           params.kernelParams, nullptr));
     if (test_value() == LAUNCH_EX)
-        must_not_be_reached(cuLaunchKernelEx(&config, params.func, params.kernelParams, NULL));
+        must_not_be_reached(cuLaunchKernelEx(&config, params.func, params.kernelParams, nullptr));
     assert_cu(cuGraphCreate(&graph, 0));
-    assert_cu(cuGraphAddKernelNode(&node, graph, NULL, 0, &params));
+    assert_cu(cuGraphAddKernelNode(&node, graph, nullptr, 0, &params));
     must_not_be_reached(cuGraphInstantiate(&executable, graph, 0));
 }
 
@@ -51,12 +51,12 @@ static void dynamic_parallelism_in_a_later_context(void **state) {
     CUlibrary library;
     (void)state;
     use_device(0);
-    sms_used(NULL);
+    sms_used(nullptr);
     assert_cu(cuDevicePrimaryCtxReset(0));
     use_device(0);
     assert_cu(cuKernelGetLibrary(&library, (CUkernel)probe_kernel()));
     fake_set_global(library, "__CNPRT_VERSION_NUMBER__");
-    must_not_be_reached(launch_by(cuLaunchKernel, NULL, &seen));
+    must_not_be_reached(launch_by(cuLaunchKernel, nullptr, &seen));
 }
 
 static void the_oldest_launch(void **state) {
@@ -71,7 +71,8 @@ static void the_oldest_launch_of_a_grid(void **state) {
 }
 
 static void a_launch_on_several_devices(void **state) {
-    CUDA_LAUNCH_PARAMS params = {forbidden_kernel(), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&state}};
+    CUDA_LAUNCH_PARAMS params = {forbidden_kernel(), 1, 1, 1, 1, 1, 1, 0, nullptr,
+                                 (void *[]){&state}};
     must_not_be_reached(cuLaunchCooperativeKernelMultiDevice(&params, 1, 0));
 }
 
@@ -83,7 +84,7 @@ static void a_context_with_affinity(void **state) {
     assert_cu(cuInit(0));
     must_not_be_reached(
         test_value() ? older(&context, &affinity, 1, 0, 0)
-                     : cuCtxCreate(&context, &(CUctxCreateParams){&affinity, 1, NULL}, 0, 0));
+                     : cuCtxCreate(&context, &(CUctxCreateParams){&affinity, 1, nullptr}, 0, 0));
 }
 
 enum lookup { BY_ADDRESS, BY_ADDRESS_PER_THREAD, BY_HANDLE, BY_DEFAULT, BY_NEXT };
@@ -95,7 +96,7 @@ static void call_the_unknown(const char *name, const char *symbol) {
                                          ? entry_point(name, FAKE_FUTURE_DRIVER, flags)
                                          : dlsym(places[test_value() - BY_HANDLE], symbol);
     CUfunction kernel = forbidden_kernel();
-    must_not_be_reached(launch(NULL, kernel, (void *[]){&kernel}));
+    must_not_be_reached(launch(nullptr, kernel, (void *[]){&kernel}));
 }
 
 static void an_unknown_function(void **state) {
@@ -114,7 +115,7 @@ static void looking_up_the_unknown_does_no_harm(void **state) {
     entry_point("cuLaunchKernel", FAKE_FUTURE_DRIVER, 0);
     entry_point("cuLaunch", FAKE_FUTURE_DRIVER, 0);
     use_device(0);
-    assert_int_equal(sms_used(NULL), LANE_SMS);
+    assert_int_equal(sms_used(nullptr), LANE_SMS);
 }
 
 static void a_start_past_the_hooks(void **state) {
@@ -129,7 +130,7 @@ static void a_context_made_past_the_hooks(void **state) {
     CUfunction kernel = forbidden_kernel();
     assert_cu(create(&context, 0, 0));
     must_not_be_reached(
-        cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&kernel}, NULL));
+        cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, (void *[]){&kernel}, nullptr));
 }
 
 static void using_the_device(void **state) {

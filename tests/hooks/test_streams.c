@@ -8,7 +8,7 @@ static void every_stream_is_in_the_same_lane(void **state) {
     CUstream urgent;
     probe first = {0};
     use_device(0);
-    launch_probe(NULL, &first);
+    launch_probe(nullptr, &first);
     assert_int_equal(sms_seen(&first), LANE_SMS);
     assert_cu(cuStreamCreateWithPriority(&urgent, 0, -5));
     const CUstream streams[] = {CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, new_stream(0),
@@ -25,7 +25,7 @@ static void streams_answer_as_ordinary_ones(void **state) {
     CUstream urgent;
     CUcontext primary = use_device(0);
     assert_cu(cuStreamCreateWithPriority(&urgent, CU_STREAM_NON_BLOCKING, -3));
-    const CUstream streams[] = {NULL, CU_STREAM_PER_THREAD, new_stream(0), urgent};
+    const CUstream streams[] = {nullptr, CU_STREAM_PER_THREAD, new_stream(0), urgent};
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
         unsigned flags;
         int priority;
@@ -48,19 +48,20 @@ static void wrong_arguments_get_cudas_errors(void **state) {
     CUstream stream;
     probe seen = {0};
     use_device(0);
-    assert_int_equal(cuStreamCreate(NULL, 0), CUDA_ERROR_INVALID_VALUE);
+    assert_int_equal(cuStreamCreate(nullptr, 0), CUDA_ERROR_INVALID_VALUE);
     assert_int_equal(cuStreamCreate(&stream, 2), CUDA_ERROR_INVALID_VALUE);
-    assert_int_equal(cuStreamGetFlags(NULL, NULL), CUDA_ERROR_INVALID_VALUE);
-    assert_int_equal(cuLaunchKernelEx(NULL, probe_kernel(), NULL, NULL), CUDA_ERROR_INVALID_VALUE);
-    assert_int_equal(cuStreamBeginCapture(NULL, 0), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    assert_cu(cuCtxSetCurrent(NULL));
-    assert_int_equal(launch_by(cuLaunchKernel, NULL, &seen), CUDA_ERROR_INVALID_CONTEXT);
+    assert_int_equal(cuStreamGetFlags(nullptr, nullptr), CUDA_ERROR_INVALID_VALUE);
+    assert_int_equal(cuLaunchKernelEx(nullptr, probe_kernel(), nullptr, nullptr),
+                     CUDA_ERROR_INVALID_VALUE);
+    assert_int_equal(cuStreamBeginCapture(nullptr, 0), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_cu(cuCtxSetCurrent(nullptr));
+    assert_int_equal(launch_by(cuLaunchKernel, nullptr, &seen), CUDA_ERROR_INVALID_CONTEXT);
     assert_int_equal(cuStreamCreate(&stream, 0), CUDA_ERROR_INVALID_CONTEXT);
     assert_contains(fake_take_violation(), "no context is current");
 }
 
 static CUresult launch_together(unsigned blocks, probe *seen) {
-    return cuLaunchCooperativeKernel(probe_kernel(), blocks, 1, 1, 1024, 1, 1, 0, NULL,
+    return cuLaunchCooperativeKernel(probe_kernel(), blocks, 1, 1, 1024, 1, 1, 0, nullptr,
                                      (void *[]){&seen});
 }
 
@@ -81,12 +82,12 @@ static void clusters_run_in_the_lane(void **state) {
     probe seen = {0}, *argument = &seen;
     CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                  .value.clusterDim = {8, 1, 1}};
-    const CUlaunchConfig config = {8, 1, 1, 1024, 1, 1, 0, NULL, &cluster, 1};
+    const CUlaunchConfig config = {8, 1, 1, 1024, 1, 1, 0, nullptr, &cluster, 1};
     int resident;
     use_device(0);
     assert_cu(cuOccupancyMaxActiveClusters(&resident, probe_kernel(), &config));
     assert_int_equal(resident, 2 * LANE_SMS / 8);
-    assert_cu(cuLaunchKernelEx(&config, probe_kernel(), (void *[]){&argument}, NULL));
+    assert_cu(cuLaunchKernelEx(&config, probe_kernel(), (void *[]){&argument}, nullptr));
     assert_int_equal(sms_seen(&seen), LANE_SMS);
     assert_null(config.hStream);
 }
@@ -97,15 +98,15 @@ static void the_legacy_streams_attributes_reach_its_kernels(void **state) {
         .accessPolicyWindow = {
             .num_bytes = 64, .hitRatio = 1, .hitProp = CU_ACCESS_PROPERTY_PERSISTING}};
     use_device(0);
-    assert_cu(cuStreamSetAttribute(NULL, CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, &window));
-    sms_used(NULL);
+    assert_cu(cuStreamSetAttribute(nullptr, CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, &window));
+    sms_used(nullptr);
     assert_true(fake_has_persisting_lines(0));
 }
 
 static void a_launch_needs_no_event_while_streams_do_not_take_turns(void **state) {
     (void)state;
     use_device(0);
-    const CUstream streams[] = {NULL, CU_STREAM_PER_THREAD, new_stream(0)};
+    const CUstream streams[] = {nullptr, CU_STREAM_PER_THREAD, new_stream(0)};
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
         sms_used(streams[i]);
         const uint64_t before = fake_thread_calls();
@@ -138,16 +139,16 @@ static const char *take_turns(void *unused, unsigned index) {
     (void)unused;
     for (unsigned i = 0; i < ROUNDS && !result; i++) {
         turn *taken = &relay.turns[index][i];
-        CUstream stream = i % 2 ? CU_STREAM_PER_THREAD : NULL;
+        CUstream stream = i % 2 ? CU_STREAM_PER_THREAD : nullptr;
         *taken = (turn){&relay.next[index], i};
         if (i % 4 == 3 && cuStreamCreate(&stream, 0))
             return "it cannot create a stream";
         result =
-            cuLaunchKernel(relay.kernel, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&taken}, NULL);
+            cuLaunchKernel(relay.kernel, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&taken}, nullptr);
         if (i % 4 == 3 && cuStreamDestroy(stream))
             return "it cannot destroy a stream";
     }
-    return result ? "a launch failed" : NULL;
+    return result ? "a launch failed" : nullptr;
 }
 
 static void threads_that_race_keep_their_own_order(void **state) {
@@ -155,8 +156,8 @@ static void threads_that_race_keep_their_own_order(void **state) {
     relay.context = use_device(0);
     relay.kernel = load_kernel("take_turn", take_turn);
     const census before = take_census(fake_live);
-    join_crew(start_crew(THREADS, take_turns, NULL));
-    assert_cu(cuStreamSynchronize(NULL));
+    join_crew(start_crew(THREADS, take_turns, nullptr));
+    assert_cu(cuStreamSynchronize(nullptr));
     for (unsigned i = 0; i < THREADS; i++)
         assert_int_equal(relay.next[i], ROUNDS);
     assert_same_census(take_census(fake_live), before);

@@ -18,7 +18,7 @@ static const char *let_go_later(void *unused, unsigned index) {
         nap(100 * US);
     scene.waited_in_driver = fake_is_host_waiting();
     scene.busy.held = false;
-    return NULL;
+    return nullptr;
 }
 
 static CUresult wait_by(enum way way, CUstream stream, CUevent event, CUdeviceptr memory) {
@@ -29,7 +29,7 @@ static CUresult wait_by(enum way way, CUstream stream, CUevent event, CUdevicept
     case PER_THREAD:
         return cuStreamSynchronize(stream);
     case LEGACY:
-        return cuStreamSynchronize(NULL);
+        return cuStreamSynchronize(nullptr);
     case EVENT:
         return cuEventSynchronize(event);
     case CONTEXT:
@@ -53,7 +53,7 @@ static void every_wait_follows_the_mode(void **state) {
         scene.busy.held = true;
         launch_probe(stream, &scene.busy);
         assert_cu(cuEventRecord(event, stream));
-        struct crew *crew = start_crew(1, let_go_later, NULL);
+        struct crew *crew = start_crew(1, let_go_later, nullptr);
         assert_cu(wait_by(way, stream, event, memory));
         assert_int_equal(scene.busy.runs, way + 1);
         join_crew(crew);
@@ -102,9 +102,9 @@ static void a_wait_reports_a_fault(void **state) {
     (void)state;
     probe faulty = {.held = true, .traps = true};
     use_device(0);
-    launch_probe(NULL, &faulty);
+    launch_probe(nullptr, &faulty);
     let_go_soon(&faulty);
-    assert_int_equal(cuStreamSynchronize(NULL), CUDA_ERROR_LAUNCH_FAILED);
+    assert_int_equal(cuStreamSynchronize(nullptr), CUDA_ERROR_LAUNCH_FAILED);
 }
 
 #define IN_MODE(mode)                                                                              \

@@ -21,7 +21,7 @@ const char *__tsan_default_options(void) {
 int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *end) {
     struct timespec now, then = *end;
     clock_gettime(clock, &now);
-    then.tv_sec += time(NULL) - now.tv_sec + 2;
+    then.tv_sec += time(nullptr) - now.tv_sec + 2;
     return pthread_mutex_timedlock(mutex, &then);
 }
 #endif
@@ -52,7 +52,7 @@ void check_status(smlane_status status, smlane_status expected, const char *word
 
 bool passes_in_child(void (*body)(void *), void *argument) {
     int status;
-    fflush(NULL);
+    fflush(nullptr);
     const pid_t child = fork();
     if (child == 0) {
         alarm(HANG_SECONDS);
@@ -68,12 +68,12 @@ bool passes_in_child(void (*body)(void *), void *argument) {
 
 unsigned one_case_in(void) {
     const char *setting = getenv("SMLANE_TEST_ONE_IN");
-    const long count = setting ? strtol(setting, NULL, 10) : 1;
+    const long count = setting ? strtol(setting, nullptr, 10) : 1;
     return count > 1 ? (unsigned)count : 1;
 }
 
 static void run_one(void *test) {
-    if (_cmocka_run_group_tests("isolated", test, 1, NULL, NULL) != 0)
+    if (_cmocka_run_group_tests("isolated", test, 1, nullptr, nullptr) != 0)
         exit(EXIT_FAILURE);
 }
 

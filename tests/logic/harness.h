@@ -11,15 +11,15 @@
 
 #include "smlane.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
+#define COUNT_OF(array) (sizeof(array) / sizeof(typeof(*(array))))
 #define US UINT64_C(1000)
 #define MS UINT64_C(1000000)
 /* For what is sure to happen: it only guards against a hang. */
 #define PATIENCE (30000 * MS)
 
 /* Ends the test. Unlike cmocka's own, it tells static analysis so. */
-_Noreturn void fail_at(const char *file, int line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] [[noreturn]] void fail_at(const char *file, int line,
+                                                        const char *format, ...);
 #define fail_with(...) fail_at(__FILE__, __LINE__, __VA_ARGS__)
 
 /* With `words`, the last error must contain them. */

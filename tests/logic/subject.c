@@ -48,7 +48,7 @@ void give_held_work(subject *it) {
     it->work.held = true;
     it->given++;
     if (it->awaited.job)
-        assert_ok(smlane_job_fire(it->awaited.job, NULL, NULL));
+        assert_ok(smlane_job_fire(it->awaited.job, nullptr, nullptr));
     else
         launch(it->stream, &it->work);
     if (it->awaited.event) {

@@ -14,7 +14,7 @@ int expect_no_violation(void **state) {
     return 0;
 }
 
-static _Thread_local fake_thread_state noted;
+static thread_local fake_thread_state noted;
 
 void note_thread_state(void) {
     noted = fake_this_thread();
@@ -35,7 +35,7 @@ uint64_t now(void) {
 
 void nap(uint64_t ns) {
     const struct timespec length = sml_timespec(ns);
-    nanosleep(&length, NULL);
+    nanosleep(&length, nullptr);
 }
 
 void use_two_devices(void) {
@@ -57,7 +57,7 @@ bool is_newer_driver(void) {
 }
 
 void enter_driver(void) {
-    static _Thread_local CUcontext primary;
+    static thread_local CUcontext primary;
     fake_exempt(true);
     if (!primary) {
         assert_cu(cuInit(0));
@@ -67,7 +67,7 @@ void enter_driver(void) {
 }
 
 void leave_driver(void) {
-    assert_cu(cuCtxPopCurrent(NULL));
+    assert_cu(cuCtxPopCurrent(nullptr));
     fake_exempt(false);
 }
 
@@ -99,13 +99,13 @@ void assert_same_census(census seen, census expected) {
 }
 
 smlane_gpu *open_layout(const char *layout) {
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     assert_ok(smlane_open(0, layout, &gpu));
     return gpu;
 }
 
 CUstream next_stream(smlane_lane *lane) {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     assert_ok(smlane_next_stream(lane, &stream));
     return stream;
 }
@@ -119,7 +119,7 @@ CUstream foreign_stream(void) {
 }
 
 CUstream capture_stream(smlane_lane *lane) {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     assert_ok(smlane_capture_stream(lane, &stream));
     return stream;
 }
@@ -140,7 +140,7 @@ CUgraph end_capture(CUstream stream) {
 }
 
 smlane_mark *mark_work(const smlane_work *work) {
-    smlane_mark *mark = NULL;
+    smlane_mark *mark = nullptr;
     assert_ok(smlane_mark_create(work, &mark));
     return mark;
 }
@@ -182,7 +182,7 @@ void make_greens(CUdevice device, unsigned sms, CUgreenCtx *greens, unsigned cou
     CUdevResource pieces[SMLANE_MAX_LANES];
     const CUdevResource all = device_sms(device);
     unsigned made = count;
-    assert_cu(cuDevSmResourceSplitByCount(pieces, &made, &all, NULL, 0, sms));
+    assert_cu(cuDevSmResourceSplitByCount(pieces, &made, &all, nullptr, 0, sms));
     assert_int_equal(made, count);
     for (unsigned i = 0; i < count; i++)
         greens[i] = make_green(device, &pieces[i], 1);
@@ -215,24 +215,24 @@ static void *run_member(void *argument) {
     const char *complaint = self->crew->body(self->crew->argument, self->index);
     if (complaint)
         snprintf(self->complaint, sizeof self->complaint, "thread %u: %s", self->index, complaint);
-    return NULL;
+    return nullptr;
 }
 
 struct crew *start_crew(unsigned count, thread_body *body, void *argument) {
     struct crew *made = test_malloc(sizeof *made + count * sizeof *made->members);
     *made = (struct crew){.body = body, .argument = argument, .count = count};
-    pthread_barrier_init(&made->start, NULL, count);
+    pthread_barrier_init(&made->start, nullptr, count);
     for (unsigned i = 0; i < count; i++) {
         member *added = &made->members[i];
         *added = (member){.crew = made, .index = i};
-        assert_int_equal(pthread_create(&added->thread, NULL, run_member, added), 0);
+        assert_int_equal(pthread_create(&added->thread, nullptr, run_member, added), 0);
     }
     return made;
 }
 
 void join_crew(struct crew *crew) {
     for (unsigned i = 0; i < crew->count; i++)
-        pthread_join(crew->members[i].thread, NULL);
+        pthread_join(crew->members[i].thread, nullptr);
     for (unsigned i = 0; i < crew->count; i++)
         if (*crew->members[i].complaint)
             fail_with("%s", crew->members[i].complaint);

@@ -16,7 +16,7 @@ int expect_no_violation(void **state);
 void note_thread_state(void);
 smlane_status check_thread_state(smlane_status status, const char *file, int line);
 #define undisturbed(call) (note_thread_state(), check_thread_state(call, __FILE__, __LINE__))
-#define assert_ok(call) assert_status(undisturbed(call), SMLANE_OK, NULL)
+#define assert_ok(call) assert_status(undisturbed(call), SMLANE_OK, nullptr)
 #define assert_fails(call, expected, words) assert_status(undisturbed(call), expected, words)
 #define assert_refused(call, words) assert_fails(call, SMLANE_BAD_ARGUMENT, words)
 
@@ -84,6 +84,6 @@ void join_crew(struct crew *crew);
 
 /* A test that finds a small number in its state. */
 #define TEST_WITH(test, label, value)                                                              \
-    { #test "/" label, test, NULL, NULL, (void *)(uintptr_t)(value) }
+    {#test "/" label, test, nullptr, nullptr, (void *)(uintptr_t)(value)}
 
 #endif

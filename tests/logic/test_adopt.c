@@ -8,7 +8,7 @@
 static void adopted_contexts_work_as_lanes(void **state) {
     (void)state;
     CUgreenCtx greens[2];
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     workload work = {0};
     make_greens(0, 24, greens, 2);
     assert_ok(smlane_adopt(greens, TWO_SPECS, 2, &gpu));
@@ -25,7 +25,7 @@ static void adopted_contexts_work_as_lanes(void **state) {
 
 static void adopt_once(void) {
     CUgreenCtx greens[2];
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     make_greens(0, 8, greens, 2);
     assert_ok(smlane_adopt(greens, TWO_SPECS, 2, &gpu));
     next_stream(smlane_find(gpu, "left"));
@@ -45,7 +45,7 @@ static void closing_leaves_nothing_in_the_owners_contexts(void **state) {
 static void contexts_of_two_splits_overlap_and_are_refused(void **state) {
     (void)state;
     CUgreenCtx greens[2];
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     make_greens(0, 24, &greens[0], 1);
     make_greens(0, 40, &greens[1], 1);
     assert_fails(smlane_adopt(greens, TWO_SPECS, 2, &gpu), SMLANE_BAD_LAYOUT,
@@ -60,7 +60,7 @@ static void contexts_of_two_splits_overlap_and_are_refused(void **state) {
 static void a_cluster_that_the_context_cannot_run_is_refused(void **state) {
     (void)state;
     CUgreenCtx green;
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     make_greens(0, 32, &green, 1);
     assert_fails(smlane_adopt(&green, &SMLANE_SPEC(.name = "a", .cluster = 16), 1, &gpu),
                  SMLANE_BAD_LAYOUT, "run 8 at most");
@@ -69,7 +69,7 @@ static void a_cluster_that_the_context_cannot_run_is_refused(void **state) {
 static void adopting_and_opening_exclude_each_other(void **state) {
     (void)state;
     CUgreenCtx green;
-    smlane_gpu *gpu = open_layout("opened=2,b=rest"), *other = NULL;
+    smlane_gpu *gpu = open_layout("opened=2,b=rest"), *other = nullptr;
     make_greens(0, 8, &green, 1);
     assert_fails(smlane_adopt(&green, TWO_SPECS, 1, &other), SMLANE_BUSY, "opened=2");
     assert_ok(smlane_close(gpu));
@@ -81,7 +81,7 @@ static void adopting_and_opening_exclude_each_other(void **state) {
 static void contexts_bring_their_device_and_must_agree_on_it(void **state) {
     (void)state;
     CUgreenCtx greens[2];
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     use_two_devices();
     make_greens(1, 8, &greens[0], 1);
     make_greens(0, 8, &greens[1], 1);
@@ -95,12 +95,12 @@ static void contexts_bring_their_device_and_must_agree_on_it(void **state) {
 static void bad_arguments_are_refused(void **state) {
     (void)state;
     CUgreenCtx greens[2] = {0};
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     make_greens(0, 8, greens, 1);
     assert_fails(smlane_adopt(greens, TWO_SPECS, 2, &gpu), SMLANE_BAD_ARGUMENT, "NULL");
-    assert_fails(smlane_adopt(NULL, TWO_SPECS, 1, &gpu), SMLANE_BAD_ARGUMENT, "contexts");
-    assert_fails(smlane_adopt(greens, NULL, 1, &gpu), SMLANE_BAD_ARGUMENT, "specs");
-    assert_fails(smlane_adopt(greens, TWO_SPECS, 1, NULL), SMLANE_BAD_ARGUMENT, "gpu");
+    assert_fails(smlane_adopt(nullptr, TWO_SPECS, 1, &gpu), SMLANE_BAD_ARGUMENT, "contexts");
+    assert_fails(smlane_adopt(greens, nullptr, 1, &gpu), SMLANE_BAD_ARGUMENT, "specs");
+    assert_fails(smlane_adopt(greens, TWO_SPECS, 1, nullptr), SMLANE_BAD_ARGUMENT, "gpu");
     assert_fails(smlane_adopt(greens, TWO_SPECS, 0, &gpu), SMLANE_BAD_ARGUMENT, "1 to 64");
     assert_fails(smlane_adopt(greens, TWO_SPECS, 65, &gpu), SMLANE_BAD_ARGUMENT, "1 to 64");
     assert_fails(smlane_adopt(greens, &SMLANE_SPEC(.name = "sized", .sms = 8), 1, &gpu),

@@ -34,13 +34,13 @@ static void the_lane_runs_on_during_a_capture(void **state) {
     (void)state;
     struct rig rig = {0};
     workload recorded = {0};
-    smlane_mark *mark = NULL;
+    smlane_mark *mark = nullptr;
     open_rig(&rig, INLINE, SMLANE_JOB_OPTIONS(WORD_MESSAGES));
     CUstream stream = capturing(capture_stream(rig.lane));
     launch(stream, &recorded);
     assert_call(rig.job, 1);
-    assert_ok(smlane_lane_after_stream(rig.lane, NULL));
-    assert_ok(smlane_stream_after_lane(NULL, rig.lane));
+    assert_ok(smlane_lane_after_stream(rig.lane, nullptr));
+    assert_ok(smlane_stream_after_lane(nullptr, rig.lane));
     assert_ok(smlane_mark_create(&SMLANE_WORK(.lane = rig.lane), &mark));
     assert_ok(smlane_mark_wait(mark, PATIENCE));
     smlane_mark_destroy(mark);
@@ -74,7 +74,7 @@ static void only_a_live_capture_can_be_confined(void **state) {
     smlane_lane *lane = smlane_find(gpu, "a");
     CUstream stream = foreign_stream();
     assert_fails(smlane_confine_capture(lane, stream), SMLANE_BAD_ARGUMENT, "not being captured");
-    assert_fails(smlane_confine_capture(lane, CU_STREAM_LEGACY), SMLANE_BAD_ARGUMENT, NULL);
+    assert_fails(smlane_confine_capture(lane, CU_STREAM_LEGACY), SMLANE_BAD_ARGUMENT, nullptr);
     assert_int_equal(cuStreamQuery(capturing(stream)), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     assert_contains(fake_take_violation(), "spoils a capture");
     assert_fails(smlane_confine_capture(lane, stream), SMLANE_BAD_ARGUMENT, "has failed");

@@ -27,7 +27,7 @@ static struct library load_second_copy(void) {
 
 static void a_second_layout_is_told_who_has_the_device(void **state) {
     (void)state;
-    smlane_gpu *first = open_layout("holder=2,b=rest"), *second = NULL;
+    smlane_gpu *first = open_layout("holder=2,b=rest"), *second = nullptr;
     assert_fails(smlane_open(0, "c=8,d=rest", &second), SMLANE_BUSY, "holder=2,b=rest");
     assert_contains(smlane_last_error(), "libsmlane.so");
     assert_fails(smlane_open(0, "holder=2,b=rest", &second), SMLANE_BUSY, "holder=2,b=rest");
@@ -40,7 +40,7 @@ static void a_second_layout_is_told_who_has_the_device(void **state) {
 static void a_second_copy_holds_the_device_against_the_first(void **state) {
     (void)state;
     const struct library copy = load_second_copy();
-    smlane_gpu *theirs = NULL, *ours = NULL;
+    smlane_gpu *theirs = nullptr, *ours = nullptr;
     assert_ok(copy.open(0, "theirs=8,b=rest", &theirs));
     assert_fails(smlane_open(0, "a=rest", &ours), SMLANE_BUSY, "theirs=8");
     assert_contains(smlane_last_error(), "second-copy.so");
@@ -51,7 +51,7 @@ static void a_second_copy_holds_the_device_against_the_first(void **state) {
 static void a_second_copy_is_refused(void **state) {
     (void)state;
     const struct library copy = load_second_copy();
-    smlane_gpu *ours = open_layout("ours=8,b=rest"), *theirs = NULL;
+    smlane_gpu *ours = open_layout("ours=8,b=rest"), *theirs = nullptr;
     assert_int_equal(copy.open(0, "a=rest", &theirs), SMLANE_BUSY);
     assert_null(theirs);
     assert_contains(copy.last_error(), "ours=8");
@@ -68,7 +68,7 @@ static const char *race_to_open(void *argument, unsigned index) {
     struct race *race = argument;
     const struct library *library = &race->libraries[index % 2];
     for (unsigned round = 0; round < ROUNDS; round++) {
-        smlane_gpu *gpu = NULL;
+        smlane_gpu *gpu = nullptr;
         const smlane_status status = library->open(0, "a=2,b=rest", &gpu);
         race->winners[round] += status == SMLANE_OK;
         race->refused[round] += status == SMLANE_BUSY;
@@ -76,12 +76,12 @@ static const char *race_to_open(void *argument, unsigned index) {
         library->close(gpu);
         pthread_barrier_wait(&race->step);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void one_of_racing_threads_wins(void **state) {
     struct race race = {.libraries = {linked, *state ? load_second_copy() : linked}};
-    pthread_barrier_init(&race.step, NULL, RACERS);
+    pthread_barrier_init(&race.step, nullptr, RACERS);
     join_crew(start_crew(RACERS, race_to_open, &race));
     for (unsigned round = 0; round < ROUNDS; round++) {
         assert_int_equal(race.winners[round], 1);

@@ -14,8 +14,8 @@ static void open_lanes(void) {
 }
 
 static void fill_body(CUgraph body, CUstream stream, workload *work) {
-    assert_cu(
-        cuStreamBeginCaptureToGraph(stream, body, NULL, NULL, 0, CU_STREAM_CAPTURE_MODE_RELAXED));
+    assert_cu(cuStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0,
+                                          CU_STREAM_CAPTURE_MODE_RELAXED));
     launch(stream, work);
     end_capture(stream);
 }
@@ -45,10 +45,10 @@ static void the_chosen_body_runs_in_the_lane(void **state) {
                  {CU_GRAPH_COND_TYPE_SWITCH, 2, 3, 2}};
     open_lanes();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        smlane_graph *graph = NULL;
+        smlane_graph *graph = nullptr;
         assert_ok(
             smlane_graph_bind(a, build(cases[i].type, cases[i].value, cases[i].count, a), &graph));
-        assert_ok(smlane_graph_launch(graph, NULL));
+        assert_ok(smlane_graph_launch(graph, nullptr));
         assert_ok(smlane_wait(a, PATIENCE));
         assert_true(before.sms == 2 && after.sms == 2);
         for (unsigned body = 0; body < BODIES; body++)
@@ -61,7 +61,7 @@ static void the_chosen_body_runs_in_the_lane(void **state) {
 /* The stand-in runs a graph in two orders by turns, so a missing edge shows in one. */
 static void it_keeps_its_place_in_the_capture(void **state) {
     (void)state;
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     uint8_t steps[4];
     open_lanes();
     before = (workload){.input = steps, .output = steps + 1, .bytes = 1};
@@ -69,7 +69,7 @@ static void it_keeps_its_place_in_the_capture(void **state) {
     after = (workload){.input = steps + 2, .output = steps + 3, .bytes = 1};
     assert_ok(smlane_graph_bind(a, build(CU_GRAPH_COND_TYPE_IF, 1, 1, a), &graph));
     for (steps[0] = 10; steps[0] <= 20; steps[0] += 10) {
-        assert_ok(smlane_graph_launch(graph, NULL));
+        assert_ok(smlane_graph_launch(graph, nullptr));
         assert_ok(smlane_wait(a, PATIENCE));
         assert_int_equal(steps[3], steps[0] + 3);
     }
@@ -78,7 +78,7 @@ static void it_keeps_its_place_in_the_capture(void **state) {
 
 static void another_lane_refuses_it_and_leaves_it_unchanged(void **state) {
     (void)state;
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     open_lanes();
     CUgraph source = build(CU_GRAPH_COND_TYPE_IF, 1, 1, a);
     assert_fails(smlane_graph_bind(b, source, &graph), SMLANE_UNSUPPORTED,
@@ -89,7 +89,7 @@ static void another_lane_refuses_it_and_leaves_it_unchanged(void **state) {
 
 static void a_body_from_another_lane_is_explained(void **state) {
     (void)state;
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     open_lanes();
     assert_fails(smlane_graph_bind(a, build(CU_GRAPH_COND_TYPE_IF, 1, 1, b), &graph),
                  SMLANE_DRIVER_ERROR, "smlane_capture_stream()");
@@ -111,7 +111,7 @@ static void a_bad_node_is_refused_and_the_capture_goes_on(void **state) {
     assert_refused(smlane_condition_add(a, stream, condition, 2, bodies, 0), "type 2 with 0");
     assert_refused(smlane_condition_add(a, stream, condition, 3, bodies, 1), "type 3 with 1");
     assert_refused(smlane_condition_add(a, stream, condition, -1, bodies, 1), "type -1 with 1");
-    assert_cu(cuGraphGetNodes(end_capture(stream), NULL, &nodes));
+    assert_cu(cuGraphGetNodes(end_capture(stream), nullptr, &nodes));
     assert_int_equal(nodes, 0);
     assert_ok(smlane_close(gpu));
 }

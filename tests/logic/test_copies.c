@@ -31,7 +31,7 @@ static uint8_t *write_pattern(uint8_t *memory, size_t bytes, uint32_t seed) {
 }
 
 static void assert_copies(uint8_t *to, const uint8_t *from, size_t bytes) {
-    assert_ok(smlane_copy(lane, NULL, to, from, bytes, PATIENCE));
+    assert_ok(smlane_copy(lane, nullptr, to, from, bytes, PATIENCE));
     assert_ok(smlane_wait(lane, PATIENCE));
     assert_int_equal(memcmp(to, from, bytes), 0);
 }
@@ -78,7 +78,7 @@ static void a_copy_keeps_its_place_in_the_stream(void **state) {
 
 static void only_a_direct_copy_can_be_captured(void **state) {
     (void)state;
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     open_lane();
     uint8_t *to = device_memory(1), *from = pinned_memory(1);
     CUstream stream = capturing(foreign_stream());
@@ -89,7 +89,7 @@ static void only_a_direct_copy_can_be_captured(void **state) {
     assert_refused(smlane_copy(lane, stream, to, "", 1, 0), "pin the memory");
     assert_ok(smlane_graph_bind(lane, end_capture(stream), &graph));
     *from = 9;
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_ok(smlane_close(gpu));
     assert_int_equal(*to, 9);
     assert_int_equal(fake_kernel_starts("sml_copy"), 1);
@@ -101,16 +101,17 @@ static void what_would_fault_or_leave_the_lane_is_refused(void **state) {
     uint8_t *memory = device_memory(SMALL), *pinned = pinned_memory(LARGE);
     uint8_t *pageable = memory_of(PAGEABLE, LARGE);
     CUstream others = smlane_stream(smlane_find(gpu, "b"));
-    assert_refused(smlane_copy(lane, NULL, memory + 1, pinned, SMALL, 0), "`to` has room for 999");
-    assert_refused(smlane_copy(lane, NULL, pageable, memory, SMALL + 1, 0),
+    assert_refused(smlane_copy(lane, nullptr, memory + 1, pinned, SMALL, 0),
+                   "`to` has room for 999");
+    assert_refused(smlane_copy(lane, nullptr, pageable, memory, SMALL + 1, 0),
                    "`from` has room for 1000");
-    assert_refused(smlane_copy(lane, NULL, memory, memory + 9, 10, 0), "overlap");
-    assert_refused(smlane_copy(lane, NULL, memory + 9, memory, 10, 0), "overlap");
-    assert_refused(smlane_copy(lane, NULL, memory, pinned, SIZE_MAX, 0), "check the size");
-    assert_refused(smlane_copy(lane, NULL, pageable, pageable + 1, 1, 0), "memcpy()");
+    assert_refused(smlane_copy(lane, nullptr, memory, memory + 9, 10, 0), "overlap");
+    assert_refused(smlane_copy(lane, nullptr, memory + 9, memory, 10, 0), "overlap");
+    assert_refused(smlane_copy(lane, nullptr, memory, pinned, SIZE_MAX, 0), "check the size");
+    assert_refused(smlane_copy(lane, nullptr, pageable, pageable + 1, 1, 0), "memcpy()");
     assert_refused(smlane_copy(lane, others, memory, pinned, 1, 0), "not one of lane \"a\"");
     assert_refused(smlane_copy(lane, foreign_stream(), memory, pageable, 1, 0), "not one of lane");
-    assert_ok(smlane_copy(lane, NULL, NULL, NULL, 0, 0));
+    assert_ok(smlane_copy(lane, nullptr, nullptr, nullptr, 0, 0));
     assert_ok(smlane_close(gpu));
     assert_int_equal(fake_kernel_starts("sml_copy"), 0);
 }
@@ -120,7 +121,7 @@ static void another_devices_memory_is_refused(void **state) {
     use_two_devices();
     uint8_t *on_first = device_memory(1);
     assert_ok(smlane_open(1, "a=2", &gpu));
-    assert_refused(smlane_copy(smlane_find(gpu, "a"), NULL, on_first, "", 1, 0), "peer access");
+    assert_refused(smlane_copy(smlane_find(gpu, "a"), nullptr, on_first, "", 1, 0), "peer access");
     assert_ok(smlane_close(gpu));
 }
 
@@ -151,9 +152,9 @@ static void a_stuck_lane_times_a_pageable_copy_out(void **state) {
     uint8_t *to = *state ? memory : pageable, *from = *state ? pageable : memory;
     launch(smlane_stream(lane), &stuck);
     for (int i = 0; i < 3; i++)
-        assert_fails(smlane_copy(lane, NULL, to, from, LARGE, MS), SMLANE_TIMEOUT, "lane \"a\"");
+        assert_fails(smlane_copy(lane, nullptr, to, from, LARGE, MS), SMLANE_TIMEOUT, "lane \"a\"");
     uint8_t *aside = device_memory(1);
-    assert_ok(smlane_copy(smlane_find(gpu, "b"), NULL, aside, "", 1, PATIENCE));
+    assert_ok(smlane_copy(smlane_find(gpu, "b"), nullptr, aside, "", 1, PATIENCE));
     release_soon(&stuck);
     assert_copies(to, from, LARGE);
     assert_ok(smlane_close(gpu));
@@ -167,7 +168,7 @@ static void a_stuck_stream_holds_up_no_other_streams_copy(void **state) {
     uint8_t *memory = device_memory(LARGE), *aside = device_memory(1);
     uint8_t *pageable = write_pattern(memory_of(PAGEABLE, LARGE), LARGE, 2);
     launch(smlane_stream(lane), &stuck);
-    assert_ok(smlane_copy(lane, NULL, aside, "", 1, PATIENCE));
+    assert_ok(smlane_copy(lane, nullptr, aside, "", 1, PATIENCE));
     for (int i = 0; i < 3; i++)
         assert_ok(smlane_copy(lane, other, memory, pageable, LARGE, PATIENCE));
     stuck.held = false;
@@ -179,7 +180,7 @@ static void a_stuck_stream_holds_up_no_other_streams_copy(void **state) {
 static const char *go_there_and_back(void *stream, unsigned index) {
     uint8_t *sent = memory_of(PAGEABLE, LARGE), *received = memory_of(PAGEABLE, LARGE);
     uint8_t *memory = device_memory(LARGE);
-    CUstream own = index ? stream : NULL;
+    CUstream own = index ? stream : nullptr;
     for (uint32_t round = 0; round < 3; round++) {
         write_pattern(sent, LARGE, 2 * round + index);
         if (smlane_copy(lane, own, memory, sent, LARGE, PATIENCE) ||
@@ -188,7 +189,7 @@ static const char *go_there_and_back(void *stream, unsigned index) {
         if (memcmp(sent, received, LARGE) != 0)
             return "the bytes changed on the way";
     }
-    return NULL;
+    return nullptr;
 }
 
 static void threads_share_a_lanes_staging_memory(void **state) {

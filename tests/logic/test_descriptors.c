@@ -62,9 +62,9 @@ static void a_fault_makes_it_readable(void **state) {
     assert_false(turns_readable(mark, 0));
     it.work.held = false;
     assert_true(turns_readable(mark, PATIENCE));
-    assert_fails(smlane_mark_test(mark, &done), SMLANE_FAULT, NULL);
+    assert_fails(smlane_mark_test(mark, &done), SMLANE_FAULT, nullptr);
     smlane_mark_destroy(mark);
-    assert_fails(smlane_close(it.gpu), SMLANE_FAULT, NULL);
+    assert_fails(smlane_close(it.gpu), SMLANE_FAULT, nullptr);
 }
 
 static void epoll_reports_each_lane_as_it_ends(void **state) {
@@ -140,7 +140,7 @@ static const char *keep_device_busy(void *closed, unsigned index) {
         if (cuStreamSynchronize(stream))
             return "the work failed";
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Adopted lanes free their tickets at the close, which a busy device draws out. It takes
@@ -151,7 +151,7 @@ static void closing_adopted_lanes_leaves_no_mark_watched(void **state) {
         SMLANE_SPEC(.name = "a", .wait = SMLANE_WAIT_POLL, .poll_ns = 20 * MS),
         SMLANE_SPEC(.name = "b")};
     CUgreenCtx greens[2];
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     workload work = {.held = true};
     atomic_bool closed = false;
     make_greens(0, 16, greens, 2);

@@ -5,7 +5,7 @@
 
 static void an_old_driver_is_refused_by_version(void **state) {
     (void)state;
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     fake_set_driver(12080);
     assert_fails(smlane_open(0, "a=2,b=rest", &gpu), SMLANE_NO_DRIVER, "CUDA 12.8");
     assert_contains(smlane_last_error(), "CUDA 13.0 or newer");
@@ -25,15 +25,15 @@ static void a_stub_or_mismatched_driver_counts_as_none(void **state) {
 
 static void a_driver_may_have_no_device(void **state) {
     (void)state;
-    smlane_gpu *gpu = NULL;
-    fake_set_devices(NULL, 0);
+    smlane_gpu *gpu = nullptr;
+    fake_set_devices(nullptr, 0);
     assert_fails(smlane_open(0, "a=2,b=rest", &gpu), SMLANE_NO_DEVICE, "no CUDA-capable device");
 }
 
 static void a_bad_index_says_how_many_there_are(void **state) {
     (void)state;
     const int indexes[] = {-1, 2, INT_MAX, INT_MIN};
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     use_two_devices();
     for (size_t i = 0; i < COUNT_OF(indexes); i++) {
         assert_fails(smlane_open(indexes[i], "a=rest", &gpu), SMLANE_NO_DEVICE, "sees 2");
@@ -70,7 +70,7 @@ static void connections_follow_the_environment_up_to_32(void **state) {
 
 static void only_the_device_in_use_is_started(void **state) {
     (void)state;
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     use_two_devices();
     assert_ok(smlane_open(1, "a=8,b=rest", &gpu));
     assert_lanes_apart(gpu);
@@ -101,7 +101,7 @@ static void two_devices_are_divided_at_once(void **state) {
 
 static void a_lane_follows_one_on_another_device(void **state) {
     (void)state;
-    smlane_gpu *first = NULL, *second = NULL;
+    smlane_gpu *first = nullptr, *second = nullptr;
     workload earlier = {.held = true}, later = {0};
     use_two_devices();
     assert_ok(smlane_open(0, "a=rest", &first));
@@ -122,8 +122,8 @@ static void use_the_library(void) {
     open_rig(&rig, NESTED, SMLANE_JOB_OPTIONS(WORD_MESSAGES));
     assert_lanes_apart(rig.gpu);
     next_stream(rig.lane);
-    assert_ok(smlane_lane_after_stream(rig.lane, NULL));
-    assert_ok(smlane_stream_after_lane(NULL, rig.lane));
+    assert_ok(smlane_lane_after_stream(rig.lane, nullptr));
+    assert_ok(smlane_stream_after_lane(nullptr, rig.lane));
     assert_ok(smlane_lane_after_lane(rig.lane, smlane_whole(rig.gpu)));
     assert_reply(rig.job, fire(rig.job, 1), 1);
     assert_ok(smlane_wait(rig.lane, PATIENCE));

@@ -11,7 +11,7 @@ static const char *let_go_later(void *argument, unsigned index) {
     workload *work = (workload *)argument + index;
     nap(A_WHILE * (index + 1));
     work->held = false;
-    return NULL;
+    return nullptr;
 }
 
 static void closing_waits_for_every_stream(void **state) {
@@ -34,7 +34,7 @@ static void destroying_a_job_waits_for_its_fires(void **state) {
     struct rig rig = {.work.held = true};
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST));
     for (int i = 0; i < 10; i++)
-        assert_ok(smlane_job_fire(rig.job, NULL, NULL));
+        assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
     struct crew *crew = start_crew(1, let_go_later, &rig.work);
     assert_ok(smlane_job_destroy(rig.job));
     assert_int_equal(rig.work.runs, 10);
@@ -144,24 +144,24 @@ static void an_exit_handler_can_still_fire_and_close(void **state) {
 static const char *expect_fault(smlane_status status) {
     if (status != SMLANE_FAULT)
         return smlane_status_name(status);
-    return strstr(smlane_last_error(), "restart the process") ? NULL : smlane_last_error();
+    return strstr(smlane_last_error(), "restart the process") ? nullptr : smlane_last_error();
 }
 
 static const char *wait_for_stuck_work(void *argument, unsigned index) {
     const struct rig *rig = argument;
     size_t sms;
     if (index == 0)
-        return expect_fault(smlane_job_wait(rig->job, 1, NULL, SMLANE_FOREVER));
+        return expect_fault(smlane_job_wait(rig->job, 1, nullptr, SMLANE_FOREVER));
     if (index == 1)
         return expect_fault(smlane_wait(rig->lane, SMLANE_FOREVER));
-    return expect_fault(smlane_probe(rig->lane, NULL, 0, &sms, SMLANE_FOREVER));
+    return expect_fault(smlane_probe(rig->lane, nullptr, 0, &sms, SMLANE_FOREVER));
 }
 
 static void a_fault_in_another_lane_reaches_every_waiter(void **state) {
     struct rig rig = {.work.held = true};
     workload faulty = {.traps = true};
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS());
-    assert_ok(smlane_job_fire(rig.job, NULL, NULL));
+    assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
     struct crew *waiters = start_crew(3, wait_for_stuck_work, &rig);
     nap(A_WHILE);
     launch(smlane_stream(smlane_find(rig.gpu, "b")), &faulty);
@@ -172,16 +172,16 @@ static void a_fault_in_another_lane_reaches_every_waiter(void **state) {
 
 static void a_fault_in_a_job_ends_all_later_work(void **state) {
     struct rig rig = {.work.traps = true};
-    smlane_job *job = NULL;
+    smlane_job *job = nullptr;
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(.io = SMLANE_IO_MESSAGES));
     for (int attempt = 0; attempt < 2; attempt++)
-        assert_fails(smlane_job_call(rig.job, NULL, NULL, SMLANE_FOREVER, NULL), SMLANE_FAULT,
-                     NULL);
-    assert_fails(smlane_wait(smlane_whole(rig.gpu), 0), SMLANE_FAULT, NULL);
-    assert_fails(smlane_job_create(rig.lane, NULL, &job), SMLANE_FAULT, NULL);
-    assert_fails(smlane_job_destroy(rig.job), SMLANE_FAULT, NULL);
-    assert_fails(smlane_close(rig.gpu), SMLANE_FAULT, NULL);
-    assert_fails(smlane_open(0, "a=8,b=rest", &rig.gpu), SMLANE_FAULT, NULL);
+        assert_fails(smlane_job_call(rig.job, nullptr, nullptr, SMLANE_FOREVER, nullptr),
+                     SMLANE_FAULT, nullptr);
+    assert_fails(smlane_wait(smlane_whole(rig.gpu), 0), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_job_create(rig.lane, nullptr, &job), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_job_destroy(rig.job), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_close(rig.gpu), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_open(0, "a=8,b=rest", &rig.gpu), SMLANE_FAULT, nullptr);
     assert_int_equal(rig.work.starts, 1);
 }
 

@@ -7,8 +7,8 @@ static void the_default_is_one_h100_on_13_0(void **state) {
     (void)state;
     int count = 0;
     smlane_device device = SMLANE_DEVICE();
-    assert_status(smlane_device_count(&count), SMLANE_OK, NULL);
-    assert_status(smlane_device_describe(0, &device), SMLANE_OK, NULL);
+    assert_status(smlane_device_count(&count), SMLANE_OK, nullptr);
+    assert_status(smlane_device_describe(0, &device), SMLANE_OK, nullptr);
     assert_int_equal(count, 1);
     assert_int_equal(device.driver, 13000);
     assert_contains(device.name, "H100");
@@ -20,8 +20,8 @@ static void driver_and_devices_can_be_chosen(void **state) {
     smlane_device device = SMLANE_DEVICE();
     setenv("SMLANE_FAKE_DRIVER", "13.2", true);
     setenv("SMLANE_FAKE_DEVICES", "h100-sxm,h100-sxm,h100-sxm", true);
-    assert_status(smlane_device_count(&count), SMLANE_OK, NULL);
-    assert_status(smlane_device_describe(2, &device), SMLANE_OK, NULL);
+    assert_status(smlane_device_count(&count), SMLANE_OK, nullptr);
+    assert_status(smlane_device_describe(2, &device), SMLANE_OK, nullptr);
     assert_int_equal(count, 3);
     assert_int_equal(device.driver, 13020);
 }
@@ -38,16 +38,16 @@ static void a_call_can_fail_by_number(void **state) {
     int count;
     setenv("SMLANE_FAKE_FAIL", "2", true);
     assert_status(smlane_device_count(&count), SMLANE_NO_DRIVER, "lacks cuInit");
-    assert_status(smlane_device_count(&count), SMLANE_OK, NULL);
+    assert_status(smlane_device_count(&count), SMLANE_OK, nullptr);
 }
 
 static void a_call_can_fail_by_name(void **state) {
     (void)state;
     int count;
     setenv("SMLANE_FAKE_FAIL", "cuDeviceGetCount:2", true);
-    assert_status(smlane_device_count(&count), SMLANE_OK, NULL);
+    assert_status(smlane_device_count(&count), SMLANE_OK, nullptr);
     assert_status(smlane_device_count(&count), SMLANE_DRIVER_ERROR, "cuDeviceGetCount");
-    assert_status(smlane_device_count(&count), SMLANE_OK, NULL);
+    assert_status(smlane_device_count(&count), SMLANE_OK, nullptr);
 }
 
 int main(int count, char **arguments) {
@@ -59,5 +59,5 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_call_can_fail_by_number),
         cmocka_unit_test(a_call_can_fail_by_name),
     };
-    return run_isolated(tests, COUNT_OF(tests), NULL, arguments);
+    return run_isolated(tests, COUNT_OF(tests), nullptr, arguments);
 }

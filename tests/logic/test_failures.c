@@ -81,11 +81,11 @@ static smlane_status use_lanes(struct scene *scene) {
     CUstream stream;
     size_t sms = 0;
     STEP(smlane_next_stream(first, &stream));
-    STEP(smlane_lane_after_stream(first, NULL));
+    STEP(smlane_lane_after_stream(first, nullptr));
     STEP(smlane_next_stream(first, &stream));
     STEP(smlane_lane_after_lane(second, first));
-    STEP(smlane_stream_after_lane(NULL, second));
-    STEP(smlane_probe(second, NULL, 0, &sms, PATIENCE));
+    STEP(smlane_stream_after_lane(nullptr, second));
+    STEP(smlane_probe(second, nullptr, 0, &sms, PATIENCE));
     assert_int_equal(sms, smlane_lane_grant(second)->sms);
     STEP(smlane_wait(first, PATIENCE));
     return SMLANE_OK;
@@ -142,8 +142,8 @@ static smlane_status create_job(struct scene *scene, smlane_job **job, CUstream 
 }
 
 static smlane_status record_job(struct scene *scene) {
-    smlane_job *job = NULL;
-    CUstream stream = NULL, second_stream = NULL;
+    smlane_job *job = nullptr;
+    CUstream stream = nullptr, second_stream = nullptr;
     STEP(create_job(scene, &job, &second_stream));
     STEP(smlane_job_begin(job, &stream));
     record_work(stream, scene->form, &scene->work, job);
@@ -166,8 +166,8 @@ static void capture_outside(struct scene *scene, const smlane_job *job) {
 }
 
 static smlane_status move_graph(struct scene *scene) {
-    smlane_job *job = NULL;
-    CUstream second_stream = NULL;
+    smlane_job *job = nullptr;
+    CUstream second_stream = nullptr;
     STEP(create_job(scene, &job, &second_stream));
     capture_outside(scene, job);
     STEP(smlane_job_set_graph(job, scene->graph));
@@ -175,7 +175,7 @@ static smlane_status move_graph(struct scene *scene) {
 }
 
 static smlane_status mark_and_confine(struct scene *scene) {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     smlane_lane *lane = open_unfailing(scene, "a=2,b=rest");
     STEP(smlane_next_stream(lane, &stream));
     scene->busy.held = true;
@@ -212,7 +212,7 @@ static smlane_status await_in_every_way(struct scene *scene, smlane_work work, C
     assert_int_equal(scene->busy.runs, scene->busy.starts);
     STEP(smlane_mark_wait(scene->mark, PATIENCE));
     smlane_mark_destroy(scene->mark);
-    scene->mark = NULL;
+    scene->mark = nullptr;
     return SMLANE_OK;
 }
 
@@ -234,16 +234,16 @@ static smlane_status allocate_and_copy(struct scene *scene) {
     smlane_lane *lane = open_unfailing(scene, "a=2:memory-cap=2MiB:wait=poll,b=rest");
     size_t used = 0;
     sent[HALF - 1]++;
-    STEP(smlane_alloc(lane, NULL, (size_t)2 * HALF, &scene->memory));
+    STEP(smlane_alloc(lane, nullptr, (size_t)2 * HALF, &scene->memory));
     char *first = scene->memory, *second = first + HALF;
-    STEP(smlane_memory_use(lane, &used, NULL));
+    STEP(smlane_memory_use(lane, &used, nullptr));
     assert_int_equal(used, 2 * HALF);
-    STEP(smlane_copy(lane, NULL, first, sent, HALF, PATIENCE));
+    STEP(smlane_copy(lane, nullptr, first, sent, HALF, PATIENCE));
     STEP(smlane_copy(lane, smlane_stream(lane), second, first, HALF, PATIENCE));
-    STEP(smlane_copy(lane, NULL, received, second, HALF, PATIENCE));
+    STEP(smlane_copy(lane, nullptr, received, second, HALF, PATIENCE));
     assert_int_equal(received[HALF - 1], sent[HALF - 1]);
-    STEP(smlane_free(lane, NULL, scene->memory));
-    scene->memory = NULL;
+    STEP(smlane_free(lane, nullptr, scene->memory));
+    scene->memory = nullptr;
     return SMLANE_OK;
 }
 
@@ -256,7 +256,7 @@ static smlane_status preload_and_set_traits(struct scene *scene) {
     launch(stream, &scene->busy);
     enter_driver();
     assert_cu(cuStreamSynchronize(stream));
-    assert_cu(cuLibraryLoadData(&scene->library, "", NULL, NULL, 0, NULL, NULL, 0));
+    assert_cu(cuLibraryLoadData(&scene->library, "", nullptr, nullptr, 0, nullptr, nullptr, 0));
     assert_cu(cuLibraryGetKernel(&kernel, scene->library, "run_once"));
     leave_driver();
     assert_int_equal(scene->busy.l2_bytes + scene->busy.sync_domain, 0);
@@ -271,8 +271,8 @@ static smlane_status preload_and_set_traits(struct scene *scene) {
 
 static smlane_status bind_graph(struct scene *scene) {
     smlane_lane *lane = open_unfailing(scene, "a=2:streams=1,b=rest");
-    smlane_graph *graph = NULL;
-    CUstream stream = NULL;
+    smlane_graph *graph = nullptr;
+    CUstream stream = nullptr;
     uint64_t condition = 0;
     CUgraph body;
     STEP(smlane_own_sync_domain(lane));
@@ -283,11 +283,11 @@ static smlane_status bind_graph(struct scene *scene) {
         STEP(smlane_condition_create(lane, stream, 1, &condition));
         STEP(smlane_condition_add(lane, stream, condition, CU_GRAPH_COND_TYPE_IF, &body, 1));
     }
-    scene->capturing = NULL;
+    scene->capturing = nullptr;
     scene->graph = end_capture(stream);
     STEP(smlane_graph_bind(lane, scene->graph, &graph));
     STEP(smlane_graph_update(graph, scene->graph));
-    STEP(smlane_graph_launch(graph, NULL));
+    STEP(smlane_graph_launch(graph, nullptr));
     await(scene->busy.runs);
     assert_int_equal(scene->busy.sms, 2);
     smlane_graph_destroy(graph);
@@ -307,14 +307,14 @@ static smlane_status read_and_launch(struct scene *scene) {
     assert_int_equal(fit.resident_clusters, 32);
     STEP(smlane_largest_cluster(&kernel, &shape, &size));
     assert_int_equal(size, 2);
-    STEP(launch_checked(&kernel, NULL, &shape, &scene->busy));
+    STEP(launch_checked(&kernel, nullptr, &shape, &scene->busy));
     await(scene->busy.runs);
     assert_int_equal(scene->busy.sms, 2);
     return SMLANE_OK;
 }
 
 static smlane_status take_step(struct scene *scene, smlane_lane *lane, size_t sms) {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     STEP(smlane_step_begin(lane, 0, &stream));
     launch(stream, &scene->busy);
     STEP(smlane_step_end(lane));
@@ -331,13 +331,13 @@ static smlane_status open_lending(struct scene *scene) {
 static smlane_status run_in_pieces(struct scene *scene) {
     static trail path;
     smlane_lane *lane = open_unfailing(scene, "a=48:borrow=yes:wait=block,b=rest:floor=0");
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     path.count = 0;
     scene->graph = chain(&path, 0, 2, LONG);
     STEP(smlane_graph_bind(lane, scene->graph, &graph));
-    STEP(smlane_graph_launch(graph, NULL));
+    STEP(smlane_graph_launch(graph, nullptr));
     STEP(smlane_graph_update(graph, scene->graph));
-    STEP(smlane_graph_launch(graph, NULL));
+    STEP(smlane_graph_launch(graph, nullptr));
     STEP(smlane_wait(lane, PATIENCE));
     assert_in_order(&path, 4, 2);
     return SMLANE_OK;
@@ -346,11 +346,11 @@ static smlane_status run_in_pieces(struct scene *scene) {
 static smlane_status resize_lanes(struct scene *scene) {
     static trail path;
     smlane_lane *lane = open_unfailing(scene, "a=16:wait=block,b=rest");
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     scene->graph = chain(&path, 0, 1, 0);
     STEP(smlane_graph_bind(lane, scene->graph, &graph));
     const smlane_status resized = explained(undisturbed(smlane_resize(scene->gpu, "a=32,b=rest")));
-    STEP(smlane_graph_launch(graph, NULL));
+    STEP(smlane_graph_launch(graph, nullptr));
     STEP(take_step(scene, lane, smlane_lane_grant(lane)->sms));
     assert_int_equal(last_print(&path)->sms, resized ? 16 : 32);
     return resized;
@@ -403,12 +403,12 @@ static void play_with_failure(void *argument) {
     assert_int_equal(play(trial), SMLANE_OK);
     assert_same_census(take_census(fake_live), trial->pools);
     await(fake_busy_streams() == 0);
-    expect_no_violation(NULL);
+    expect_no_violation(nullptr);
 }
 
 static void fail_each_call(scenario *chosen, enum form form) {
     struct trial *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_ptr_not_equal(shared, MAP_FAILED);
     *shared = (struct trial){.play = chosen, .form = form, .failed_a_call = true};
     assert_true(passes_in_child(play_without_failure, shared));

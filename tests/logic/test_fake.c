@@ -53,7 +53,7 @@ static int clusters_in(CUstream stream, unsigned size) {
     CUkernel kernel;
     int count;
     enter_driver();
-    assert_cu(cuLibraryLoadData(&library, "", NULL, NULL, 0, NULL, NULL, 0));
+    assert_cu(cuLibraryLoadData(&library, "", nullptr, nullptr, 0, nullptr, nullptr, 0));
     assert_cu(cuLibraryGetKernel(&kernel, library, "sml_probe"));
     assert_cu(cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes,
                                    kernel, 0));
@@ -98,8 +98,9 @@ static void splits_cannot_be_mixed_or_split_again(void **state) {
     CUdevResource with_remainder[] = {first.pieces[0], first.remainder};
     CUdevResourceDesc descriptor;
     assert_violates(cuDevResourceGenerateDesc(&descriptor, mixed, 2), "different splits");
-    assert_violates(cuDevSmResourceSplitByCount(NULL, &first.count, &first.remainder, NULL, 0, 8),
-                    "split again");
+    assert_violates(
+        cuDevSmResourceSplitByCount(nullptr, &first.count, &first.remainder, nullptr, 0, 8),
+        "split again");
     if (is_newer_driver())
         assert_violates(cuDevResourceGenerateDesc(&descriptor, with_remainder, 2), "alignments");
     else
@@ -107,8 +108,8 @@ static void splits_cannot_be_mixed_or_split_again(void **state) {
 }
 
 static void *address_of(const char *name, int version) {
-    void *address = NULL;
-    assert_cu(cuGetProcAddress(name, &address, version, 0, NULL));
+    void *address = nullptr;
+    assert_cu(cuGetProcAddress(name, &address, version, 0, nullptr));
     return address;
 }
 
@@ -119,13 +120,13 @@ static void entry_points_go_by_version(void **state) {
     assert_non_null(address_of("cuGreenCtxCreate", 12040));
     assert_null(address_of("cuGreenCtxCreate", 12030));
     assert_null(address_of("cuNoSuchCall", 13000));
-    assert_int_equal(cuGetProcAddress("cuDevSmResourceSplit", &address, 13010, 0, NULL),
+    assert_int_equal(cuGetProcAddress("cuDevSmResourceSplit", &address, 13010, 0, nullptr),
                      is_newer_driver() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE);
 }
 
 static const char *make_current(void *context, unsigned index) {
     (void)index;
-    return cuCtxSetCurrent(context) ? "it cannot be made current" : NULL;
+    return cuCtxSetCurrent(context) ? "it cannot be made current" : nullptr;
 }
 
 static void a_green_context_is_for_one_thread_at_a_time(void **state) {
@@ -184,9 +185,9 @@ static void a_graph_runs_where_its_nodes_were_made(void **state) {
     params.ctx = context_of(green);
     assert_cu(cuGraphKernelNodeSetParams(node, &params));
     assert_int_equal(sms_used(graph, stream_in(green), &work), 132);
-    params.func = NULL;
+    params.func = nullptr;
     assert_cu(cuGraphKernelNodeSetParams(node, &params));
-    assert_int_equal(sms_used(graph, NULL, &work), 8);
+    assert_int_equal(sms_used(graph, nullptr, &work), 8);
     leave_driver();
 }
 
@@ -203,7 +204,7 @@ static void a_device_updatable_graph_is_one_of_a_kind(void **state) {
     assert_int_equal(cuGraphClone(&clone, graph), CUDA_ERROR_NOT_SUPPORTED);
     assert_cu(cuGraphInstantiateWithFlags(&first, graph, 0));
     assert_violates(cuGraphInstantiateWithFlags(&second, graph, 0), "twice");
-    assert_violates(cuGraphLaunch(first, NULL), "upload");
+    assert_violates(cuGraphLaunch(first, nullptr), "upload");
     leave_driver();
 }
 
@@ -223,7 +224,7 @@ static void allocating_spoils_a_capture(void **state) {
 static const char *free_memory(void *memory, unsigned index) {
     (void)index;
     const bool freed = cuMemFree((CUdeviceptr)memory) == CUDA_SUCCESS;
-    return freed && fake_busy_streams() == 0 ? NULL : "it did not wait for the device";
+    return freed && fake_busy_streams() == 0 ? nullptr : "it did not wait for the device";
 }
 
 static void freeing_waits_for_the_whole_device(void **state) {

@@ -41,7 +41,7 @@ static void an_armed_fire_gives_the_driver_no_work(void **state) {
         without_work += fake_thread_calls() <= calls + 1;
         assert_reply(rig.job, ticket, request);
     }
-    smlane_job_counts(rig.job, NULL, &armed_fires);
+    smlane_job_counts(rig.job, nullptr, &armed_fires);
     assert_in_range(armed_fires, 10, 20);
     assert_int_equal(without_work, armed_fires);
     close_rig(&rig);
@@ -56,7 +56,7 @@ static void an_expired_job_launches_for_itself(void **state) {
         await(fake_busy_streams() == 0);
         assert_call(rig.job, request);
     }
-    smlane_job_counts(rig.job, NULL, &armed_fires);
+    smlane_job_counts(rig.job, nullptr, &armed_fires);
     assert_int_equal(armed_fires, 0);
     close_rig(&rig);
 }
@@ -84,7 +84,7 @@ static void fires_race_with_expiry(void **state) {
 }
 
 static const char *call_often(void *job, unsigned index) {
-    const char *complaint = NULL;
+    const char *complaint = nullptr;
     for (uint64_t i = 0; i < CALLS_PER_THREAD && !complaint; i++)
         complaint = try_call(job, i << 8 | index);
     return complaint;
@@ -148,7 +148,7 @@ static void an_old_reply_is_gone_but_its_fire_is_done(void **state) {
     assert_call(rig.job, 0);
     for (smlane_ticket ticket = 1; ticket <= 2; ticket++) {
         assert_fails(smlane_job_wait(rig.job, ticket, &reply, 0), SMLANE_BAD_ARGUMENT, "is gone");
-        assert_ok(smlane_job_wait(rig.job, ticket, NULL, 0));
+        assert_ok(smlane_job_wait(rig.job, ticket, nullptr, 0));
     }
     assert_int_equal(reply, 0);
     assert_reply(rig.job, 3, 3);
@@ -159,9 +159,9 @@ static void a_call_that_timed_out_still_runs_and_answers_no_other(void **state) 
     struct rig rig = {.work.held = true};
     uint64_t request = 1, reply = 0;
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(WORD_MESSAGES));
-    assert_fails(smlane_job_call(rig.job, &request, &reply, MS, NULL), SMLANE_TIMEOUT,
+    assert_fails(smlane_job_call(rig.job, &request, &reply, MS, nullptr), SMLANE_TIMEOUT,
                  "lane \"a\"");
-    assert_fails(smlane_job_wait(rig.job, 1, &reply, 0), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_job_wait(rig.job, 1, &reply, 0), SMLANE_TIMEOUT, nullptr);
     assert_int_equal(reply, 0);
     rig.work.held = false;
     assert_call(rig.job, 2);
@@ -174,13 +174,14 @@ static void a_call_gives_its_ticket_once_it_has_fired(void **state) {
     const uint64_t request = 7;
     smlane_ticket ticket = 99;
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(WORD_MESSAGES));
-    assert_fails(smlane_job_call(rig.job, NULL, NULL, 0, &ticket), SMLANE_BAD_ARGUMENT, NULL);
+    assert_fails(smlane_job_call(rig.job, nullptr, nullptr, 0, &ticket), SMLANE_BAD_ARGUMENT,
+                 nullptr);
     assert_int_equal(ticket, 99);
-    assert_fails(smlane_job_call(rig.job, &request, NULL, MS, &ticket), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_job_call(rig.job, &request, nullptr, MS, &ticket), SMLANE_TIMEOUT, nullptr);
     assert_int_equal(ticket, 1);
     rig.work.held = false;
     assert_reply(rig.job, ticket, request);
-    assert_ok(smlane_job_call(rig.job, &request, NULL, PATIENCE, &ticket));
+    assert_ok(smlane_job_call(rig.job, &request, nullptr, PATIENCE, &ticket));
     assert_int_equal(ticket, 2);
     close_rig(&rig);
 }
@@ -198,8 +199,8 @@ static void a_new_job_sees_nothing_of_the_last_in_its_memory(void **state) {
     rig.job = make_job(rig.lane, form_in(state), options, &rig.work);
     assert_int_equal(fake_created(FAKE_DEVICE_MEMORY), 1);
     assert_ok(smlane_wait(rig.lane, PATIENCE));
-    assert_fails(smlane_job_wait(rig.job, fire(rig.job, 9), NULL, MS), SMLANE_TIMEOUT, NULL);
-    assert_fails(smlane_wait(rig.lane, MS), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_job_wait(rig.job, fire(rig.job, 9), nullptr, MS), SMLANE_TIMEOUT, nullptr);
+    assert_fails(smlane_wait(rig.lane, MS), SMLANE_TIMEOUT, nullptr);
     rig.work.held = false;
     assert_reply(rig.job, 1, 9);
     close_rig(&rig);
@@ -216,10 +217,10 @@ static const char *fire_without_pause(void *argument, unsigned index) {
     struct storm *storm = argument;
     smlane_job *job = storm->jobs[index];
     for (smlane_ticket ticket; !storm->is_over;)
-        if (smlane_job_fire(job, NULL, &ticket) ||
-            (ticket > BACKLOG && smlane_job_wait(job, ticket - BACKLOG, NULL, PATIENCE)))
+        if (smlane_job_fire(job, nullptr, &ticket) ||
+            (ticket > BACKLOG && smlane_job_wait(job, ticket - BACKLOG, nullptr, PATIENCE)))
             return smlane_last_error();
-    return NULL;
+    return nullptr;
 }
 
 static void freeing_memory_gets_through_eight_busy_jobs(void **state) {

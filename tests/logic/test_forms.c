@@ -20,16 +20,16 @@ static void each_form_uses_its_own_kernels(void **state) {
 
 static void exchange(smlane_job *job, const workload *work, uint8_t seed) {
     /* Of the exact size, so that a sanitizer sees a read past the request. */
-    uint8_t *request = work->request_bytes ? malloc(work->request_bytes) : NULL;
+    uint8_t *request = work->request_bytes ? malloc(work->request_bytes) : nullptr;
     uint8_t reply[SMLANE_MAX_MESSAGE + 8], expected[sizeof reply];
     for (size_t i = 0; request && i < work->request_bytes; i++)
         request[i] = (uint8_t)(seed + 7 * i);
     memset(reply, 0xEE, sizeof reply);
     memset(expected, 0xEE, sizeof expected);
     reply_to(work, request, expected);
-    const smlane_status status = smlane_job_call(job, request, reply, PATIENCE, NULL);
+    const smlane_status status = smlane_job_call(job, request, reply, PATIENCE, nullptr);
     free(request);
-    assert_status(status, SMLANE_OK, NULL);
+    assert_status(status, SMLANE_OK, nullptr);
     assert_memory_equal(reply, expected, sizeof reply);
 }
 
@@ -56,7 +56,7 @@ static void messages_of_every_size_arrive(void **state) {
 }
 
 static CUstream begin_job(struct rig *rig, const char *layout) {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     const smlane_job_options options =
         options_for(INLINE, SMLANE_JOB_OPTIONS(WORD_MESSAGES), &rig->work);
     rig->gpu = open_layout(layout);
@@ -91,7 +91,7 @@ static void long_work_is_nested(void **state) {
     for (unsigned i = 1; i < kernels; i++)
         launch(stream, &others);
     launch_for_job(stream, &rig.work, rig.job);
-    end_and_fire(&rig, NULL);
+    end_and_fire(&rig, nullptr);
     assert_int_equal(others.runs, 4 * (kernels - 1));
     assert_int_equal(fake_kernel_starts("sml_gate_launch") > 0, kernels > SML_INLINE_NODES);
 }
@@ -99,7 +99,7 @@ static void long_work_is_nested(void **state) {
 static void set_on_last_node(CUstream stream, CUkernelNodeAttrID id, CUkernelNodeAttrValue value) {
     CUstreamCaptureStatus status;
     const CUgraphNode *last;
-    assert_cu(cuStreamGetCaptureInfo(stream, &status, NULL, NULL, &last, NULL, NULL));
+    assert_cu(cuStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &last, nullptr, nullptr));
     assert_cu(cuGraphKernelNodeSetAttribute(*last, id, &value));
 }
 
@@ -119,7 +119,7 @@ static void kernels_whose_blocks_cooperate_are_nested(void **state) {
         set_on_last_node(stream, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
                          (CUkernelNodeAttrValue){.cooperative = 1});
     launch_for_job(stream, &rig.work, rig.job);
-    end_and_fire(&rig, NULL);
+    end_and_fire(&rig, nullptr);
     assert_int_equal(other.runs, 4);
     assert_int_equal(fake_kernel_starts("sml_gate_inline"), 0);
 }
@@ -151,7 +151,7 @@ static void branches_all_run_in_the_lane_before_the_reply(void **state) {
         branch.held = true;
         fire(rig.job, ticket);
         await(branch.starts == ticket);
-        assert_fails(smlane_job_wait(rig.job, ticket, NULL, 0), SMLANE_TIMEOUT, NULL);
+        assert_fails(smlane_job_wait(rig.job, ticket, nullptr, 0), SMLANE_TIMEOUT, nullptr);
         branch.held = false;
         assert_reply(rig.job, ticket, ticket);
     }
@@ -163,13 +163,13 @@ static void branches_all_run_in_the_lane_before_the_reply(void **state) {
 static CUgraph graph_being_recorded(CUstream stream) {
     CUstreamCaptureStatus status;
     CUgraph graph;
-    assert_cu(cuStreamGetCaptureInfo(stream, &status, NULL, &graph, NULL, NULL, NULL));
+    assert_cu(cuStreamGetCaptureInfo(stream, &status, nullptr, &graph, nullptr, nullptr, nullptr));
     return graph;
 }
 
 static void add_node(CUgraph graph, CUgraphNodeParams params) {
     CUgraphNode node;
-    assert_cu(cuGraphAddNode(&node, graph, NULL, NULL, 0, &params));
+    assert_cu(cuGraphAddNode(&node, graph, nullptr, nullptr, 0, &params));
 }
 
 static void add_condition(CUgraph graph) {
@@ -223,8 +223,8 @@ static const struct obstacle {
     {"a=2,b=rest", record_allocation, "an allocation"},
     {"a=2,b=rest", record_empty_node, "an empty node"},
     {"a=2,b=rest", record_pageable_copy, "pageable memory"},
-    {"a=2:streams=1,b=rest", NULL, "raise its streams="},
-    {"a=2:streams=4,b=rest:streams=64", NULL, "share work queues"},
+    {"a=2:streams=1,b=rest", nullptr, "raise its streams="},
+    {"a=2:streams=4,b=rest:streams=64", nullptr, "share work queues"},
     {"a=2,b=rest", block_launches, "CUDA_LAUNCH_BLOCKING"},
 };
 
@@ -260,8 +260,8 @@ static void a_conditional_node_must_be_built_in_the_lane(void **state) {
 static smlane_job *make_large_resident_job(smlane_lane *lane, workload *work) {
     const smlane_job_options options =
         options_for(RESIDENT, SMLANE_JOB_OPTIONS(WORD_MESSAGES), work);
-    smlane_job *job = NULL;
-    CUstream stream = NULL;
+    smlane_job *job = nullptr;
+    CUstream stream = nullptr;
     assert_ok(smlane_job_create(lane, &options, &job));
     assert_ok(smlane_job_begin(job, &stream));
     launch_resident(stream, work, job, 1, 1024);
@@ -276,7 +276,7 @@ static void a_poller_that_does_not_fit_the_lane_is_unarmed(void **state) {
     smlane_gpu *gpu = open_layout("a=2:streams=6,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
     workload work[6] = {0};
-    smlane_job *fitting = NULL;
+    smlane_job *fitting = nullptr;
     for (size_t i = 0; i < 4; i++) {
         fitting = make_large_resident_job(lane, &work[i]);
         assert_null(smlane_job_why_unarmed(fitting));
@@ -372,7 +372,7 @@ static const char *make_and_use_jobs(void *lane, unsigned index) {
         if (smlane_wait(lane, PATIENCE) || smlane_job_destroy(job) || complaint)
             return complaint ? complaint : smlane_last_error();
     }
-    return NULL;
+    return nullptr;
 }
 
 static void threads_make_jobs_in_one_lane_at_once(void **state) {
@@ -386,14 +386,14 @@ static void the_first_armed_job_loads_the_gates_when_it_is_created(void **state)
     (void)state;
     smlane_gpu *gpu = open_layout("a=2,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
-    smlane_job *job = NULL;
+    smlane_job *job = nullptr;
     workload work = {0};
     launch(smlane_stream(lane), &work); /* loads the test's own kernels */
     const size_t before = fake_created(FAKE_LIBRARY);
     assert_ok(smlane_job_create(lane, &SMLANE_JOB_OPTIONS(.form = SMLANE_JOB_LAUNCHED), &job));
     assert_ok(smlane_job_create(lane, &SMLANE_JOB_OPTIONS(.form = SMLANE_JOB_RESIDENT), &job));
     assert_int_equal(fake_created(FAKE_LIBRARY), before);
-    assert_ok(smlane_job_create(lane, NULL, &job));
+    assert_ok(smlane_job_create(lane, nullptr, &job));
     assert_int_equal(fake_created(FAKE_LIBRARY), before + 1);
     make_job(smlane_find(gpu, "b"), INLINE, SMLANE_JOB_OPTIONS(), &work);
     assert_int_equal(fake_created(FAKE_LIBRARY), before + 1);

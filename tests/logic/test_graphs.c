@@ -18,13 +18,13 @@ static CUgraph graph_of(workload *work, unsigned kernels) {
 }
 
 static smlane_graph *bound(smlane_lane *lane, CUgraph source) {
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     assert_ok(smlane_graph_bind(lane, source, &graph));
     return graph;
 }
 
 static void run_in(smlane_lane *lane, smlane_graph *graph) {
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_ok(smlane_wait(lane, PATIENCE));
 }
 
@@ -68,10 +68,10 @@ static void an_update_applies_to_later_launches_and_stays_in_the_lane(void **sta
     workload first = {.held = true}, second = {0};
     open_lanes();
     smlane_graph *graph = bound(a, graph_of(&first, 2));
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_ok(smlane_graph_update(graph, graph_of(&second, 2)));
     assert_refused(smlane_graph_update(graph, graph_of(&first, 3)), "its shape");
-    assert_refused(smlane_graph_update(graph, NULL), "`source`");
+    assert_refused(smlane_graph_update(graph, nullptr), "`source`");
     first.held = false;
     run_in(a, graph);
     assert_true(first.runs == 2 && second.runs == 2);
@@ -82,7 +82,7 @@ static void an_update_applies_to_later_launches_and_stays_in_the_lane(void **sta
 static void an_allocating_graph_is_moved_itself_and_launched_again(void **state) {
     (void)state;
     workload work = {0};
-    smlane_graph *twice = NULL;
+    smlane_graph *twice = nullptr;
     CUdeviceptr memory;
     open_lanes();
     CUstream stream = capturing(foreign_stream());
@@ -131,7 +131,7 @@ static CUgraph cooperative(workload *work, unsigned blocks) {
 }
 
 static void assert_cannot_move(smlane_lane *lane, CUgraph source, const char *words) {
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     const census before = take_census(fake_live);
     assert_fails(smlane_graph_bind(lane, source, &graph), SMLANE_UNSUPPORTED, words);
     assert_null(graph);
@@ -171,12 +171,12 @@ static const char *bind_and_run(void *source, unsigned index) {
     for (int round = 0; round < 20; round++) {
         smlane_graph *graph;
         if (smlane_graph_bind(a, source, &graph) || smlane_graph_update(graph, source) ||
-            smlane_graph_launch(graph, NULL))
+            smlane_graph_launch(graph, nullptr))
             return smlane_last_error();
         if ((round + index) % 2)
             smlane_graph_destroy(graph);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void closing_destroys_the_graphs_that_threads_left(void **state) {

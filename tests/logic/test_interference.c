@@ -6,10 +6,10 @@ static atomic_bool is_over;
 static const char *keep_a_backlog(void *job, unsigned index) {
     (void)index;
     for (smlane_ticket ticket; !is_over;)
-        if (smlane_job_fire(job, NULL, &ticket) ||
-            (ticket > 200 && smlane_job_wait(job, ticket - 200, NULL, PATIENCE)))
+        if (smlane_job_fire(job, nullptr, &ticket) ||
+            (ticket > 200 && smlane_job_wait(job, ticket - 200, nullptr, PATIENCE)))
             return smlane_last_error();
-    return NULL;
+    return nullptr;
 }
 
 static void a_wait_ends_while_a_plain_job_keeps_firing(void **state) {
@@ -21,7 +21,7 @@ static void a_wait_ends_while_a_plain_job_keeps_firing(void **state) {
     const smlane_status status = smlane_wait(rig.lane, PATIENCE);
     is_over = true;
     join_crew(crew);
-    assert_status(status, SMLANE_OK, NULL);
+    assert_status(status, SMLANE_OK, nullptr);
     close_rig(&rig);
 }
 
@@ -64,7 +64,7 @@ static void recording_again_after_a_failed_end(void **state) {
 
 static const char *wait_long(void *argument, unsigned index) {
     (void)index;
-    return smlane_job_wait(argument, 1, NULL, SMLANE_FOREVER) ? smlane_last_error() : NULL;
+    return smlane_job_wait(argument, 1, nullptr, SMLANE_FOREVER) ? smlane_last_error() : nullptr;
 }
 
 static void a_waiter_spoils_no_capture(void **state) {
@@ -73,7 +73,7 @@ static void a_waiter_spoils_no_capture(void **state) {
     CUgraph graph;
     CUresult result = 0;
     open_rig(&rig, INLINE, SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST));
-    assert_ok(smlane_job_fire(rig.job, NULL, NULL));
+    assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
     struct crew *crew = start_crew(4, wait_long, rig.job);
     for (const uint64_t end = now() + 300 * MS; now() < end && !result;) {
         assert_cu(cuStreamBeginCapture(smlane_stream(rig.lane), 1));

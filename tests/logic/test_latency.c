@@ -19,7 +19,7 @@ static void a_wait_counts_in_its_own_lane(void **state) {
     open_subject(&it, target_in(state), ":deadline=3600s");
     const uint64_t start = now();
     give_held_work(&it);
-    assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_TIMEOUT, nullptr);
     release_soon(&it.work);
     await(smlane_test(&it.awaited, &done) == SMLANE_OK && done);
     assert_counts(it.lane, 0, 0);
@@ -38,7 +38,7 @@ static void a_mark_counts_once_however_it_is_awaited(void **state) {
     give_held_work(&it);
     smlane_mark *mark = mark_work(&it.awaited);
     for (int i = 0; i < 3; i++) {
-        assert_fails(smlane_mark_wait(mark, 2 * MS), SMLANE_TIMEOUT, NULL);
+        assert_fails(smlane_mark_wait(mark, 2 * MS), SMLANE_TIMEOUT, nullptr);
         assert_counts(it.lane, 0, 1);
     }
     it.work.held = false;
@@ -58,14 +58,14 @@ static void a_fire_counts_once_whichever_call_awaits_it(void **state) {
     smlane_job *job = it.awaited.job;
     it.work.held = true;
     it.given++;
-    assert_fails(smlane_job_call(job, NULL, NULL, 2 * MS, &ticket), SMLANE_TIMEOUT, NULL);
-    assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_TIMEOUT, NULL);
-    assert_fails(smlane_job_wait(job, ticket, NULL, 0), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_job_call(job, nullptr, nullptr, 2 * MS, &ticket), SMLANE_TIMEOUT, nullptr);
+    assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_TIMEOUT, nullptr);
+    assert_fails(smlane_job_wait(job, ticket, nullptr, 0), SMLANE_TIMEOUT, nullptr);
     assert_counts(it.lane, 0, 1);
     smlane_mark *mark = mark_work(&it.awaited);
     it.work.held = false;
     assert_ok(smlane_mark_wait(mark, PATIENCE));
-    assert_ok(smlane_job_wait(job, ticket, NULL, PATIENCE));
+    assert_ok(smlane_job_wait(job, ticket, nullptr, PATIENCE));
     assert_ok(smlane_wait_for(&it.awaited, PATIENCE));
     assert_counts(it.lane, 1, 1);
     smlane_mark_destroy(mark);
@@ -78,7 +78,7 @@ static void a_fire_counts_though_its_mark_was_given_up(void **state) {
     give_held_work(&it);
     smlane_mark_destroy(mark_work(&it.awaited));
     it.work.held = false;
-    assert_ok(smlane_job_wait(it.awaited.job, 1, NULL, PATIENCE));
+    assert_ok(smlane_job_wait(it.awaited.job, 1, nullptr, PATIENCE));
     assert_counts(it.lane, 1, 0);
     close_subject(&it);
 }
@@ -89,7 +89,7 @@ static void housekeeping_counts_nothing(void **state) {
     give_held_work(&it);
     it.awaited.uncounted = true;
     smlane_mark *mark = mark_work(&it.awaited);
-    assert_fails(smlane_wait_for(&it.awaited, MS), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_wait_for(&it.awaited, MS), SMLANE_TIMEOUT, nullptr);
     it.work.held = false;
     assert_ok(smlane_mark_wait(mark, PATIENCE));
     assert_counts(it.lane, 0, 0);
@@ -155,7 +155,7 @@ static void counts_start_again_after_a_reset_or_a_close(void **state) {
 
 static const char *await_mark(void *mark, unsigned index) {
     (void)index;
-    return smlane_mark_wait(mark, PATIENCE) ? smlane_last_error() : NULL;
+    return smlane_mark_wait(mark, PATIENCE) ? smlane_last_error() : nullptr;
 }
 
 static void threads_that_share_a_mark_count_it_once(void **state) {

@@ -10,9 +10,9 @@ static workload work;
 static const smlane_shape one_block = {.size = sizeof one_block, .grid = {1}, .block = {1}};
 
 #define assert_runs(kernel, ...)                                                                   \
-    assert_ok(launch_checked(kernel, NULL, &SMLANE_SHAPE(__VA_ARGS__), &work))
+    assert_ok(launch_checked(kernel, nullptr, &SMLANE_SHAPE(__VA_ARGS__), &work))
 #define assert_cannot_run(kernel, words, ...)                                                      \
-    assert_fails(launch_checked(kernel, NULL, &SMLANE_SHAPE(__VA_ARGS__), &work),                  \
+    assert_fails(launch_checked(kernel, nullptr, &SMLANE_SHAPE(__VA_ARGS__), &work),               \
                  SMLANE_UNSUPPORTED, words)
 
 static smlane_kernel open_and_read(void) {
@@ -33,8 +33,8 @@ static void a_launch_goes_only_to_a_stream_of_the_lane(void **state) {
     const smlane_kernel kernel = open_and_read();
     assert_refused(launch_checked(&kernel, smlane_stream(b), &one_block, &work), "lane \"a\"");
     assert_refused(launch_checked(&kernel, foreign_stream(), &one_block, &work), "lane \"a\"");
-    assert_refused(launch_checked(&kernel, NULL, &SMLANE_SHAPE(.block = {1}), &work), "`grid`");
-    assert_ok(launch_checked(&kernel, NULL, &one_block, &work));
+    assert_refused(launch_checked(&kernel, nullptr, &SMLANE_SHAPE(.block = {1}), &work), "`grid`");
+    assert_ok(launch_checked(&kernel, nullptr, &one_block, &work));
     assert_ok(launch_checked(&kernel, next_stream(a), &one_block, &work));
     close_after(2);
     assert_int_equal(work.sms, 16);
@@ -95,16 +95,16 @@ static void a_launch_is_recorded_in_a_job(void **state) {
     const smlane_kernel kernel = open_and_read();
     const smlane_shape together =
         SMLANE_SHAPE(.grid = {16}, .block = {1024}, .cluster = {8}, .cooperative = true);
-    smlane_job *job = NULL;
-    CUstream stream = NULL;
-    assert_ok(smlane_job_create(a, NULL, &job));
+    smlane_job *job = nullptr;
+    CUstream stream = nullptr;
+    assert_ok(smlane_job_create(a, nullptr, &job));
     assert_int_equal(smlane_job_begin(job, &stream), SMLANE_OK);
     assert_ok(launch_checked(&kernel, stream, &one_block, &work));
     assert_ok(launch_checked(&kernel, stream, &together, &work));
     assert_int_equal(smlane_job_end(job), SMLANE_OK);
     assert_int_equal(work.starts, 0);
     for (int i = 0; i < 3; i++)
-        assert_ok(smlane_job_call(job, NULL, NULL, PATIENCE, NULL));
+        assert_ok(smlane_job_call(job, nullptr, nullptr, PATIENCE, nullptr));
     close_after(6);
     assert_int_equal(work.sms, 16);
 }
@@ -114,7 +114,7 @@ static void a_captured_launch_keeps_its_attributes(void **state) {
     open_and_read();
     const smlane_kernel kernel = read_kernel(b, handle);
     const smlane_shape together = SMLANE_SHAPE(.grid = {17}, .block = {1024}, .cooperative = true);
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     CUstream stream = capturing(capture_stream(b));
     assert_ok(launch_checked(&kernel, stream, &together, &work));
     assert_fails(smlane_graph_bind(a, end_capture(stream), &graph), SMLANE_UNSUPPORTED,
@@ -126,9 +126,9 @@ static const char *launch_often(void *kernel, unsigned index) {
     const smlane_shape shape = SMLANE_SHAPE(.grid = {8}, .block = {32}, .cluster = {index % 2 * 8},
                                             .cooperative = index / 2);
     for (int round = 0; round < 50; round++)
-        if (launch_checked(kernel, NULL, &shape, &work))
+        if (launch_checked(kernel, nullptr, &shape, &work))
             return smlane_last_error();
-    return NULL;
+    return nullptr;
 }
 
 static void threads_share_a_kernel(void **state) {

@@ -39,7 +39,7 @@ static void there_can_be_64_lanes(void **state) {
     (void)state;
     smlane_spec specs[SMLANE_MAX_LANES];
     char names[SMLANE_MAX_LANES][8];
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     for (size_t i = 0; i < SMLANE_MAX_LANES; i++) {
         snprintf(names[i], sizeof names[i], "n%zu", i);
         specs[i] = SMLANE_SPEC(.name = names[i], .sms = 2);
@@ -74,14 +74,14 @@ static void the_probe_writes_no_more_than_fits(void **state) {
     assert_int_equal(count, 8);
     assert_memory_equal(few, all, 3 * sizeof *few);
     assert_int_equal(few[3], UINT_MAX);
-    assert_ok(smlane_probe(smlane_find(gpu, "b"), NULL, 0, &count, PATIENCE));
+    assert_ok(smlane_probe(smlane_find(gpu, "b"), nullptr, 0, &count, PATIENCE));
     assert_int_equal(count, 124);
     assert_ok(smlane_close(gpu));
 }
 
 static void a_refused_layout_creates_nothing(void **state) {
     (void)state;
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     assert_fails(smlane_open(0, "a=100,b=100", &gpu), SMLANE_BAD_LAYOUT, "132");
     assert_null(gpu);
     assert_int_equal(fake_created(FAKE_GREEN_CONTEXT), 0);
@@ -107,7 +107,7 @@ static void write_random_layout(char *text, unsigned device_sms, bool has_cluste
 }
 
 static void assert_opens_as_planned(const char *layout, const smlane_plan *plan) {
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     if (smlane_open(0, layout, &gpu) != SMLANE_OK)
         fail_with("%s was planned, but does not open: %s", layout, smlane_last_error());
     for (size_t i = 0; i < smlane_plan_count(plan); i++) {
@@ -123,14 +123,14 @@ static void assert_opens_as_planned(const char *layout, const smlane_plan *plan)
 static void try_random_layouts(const smlane_device *device, unsigned count) {
     char layout[SMLANE_MAX_LAYOUT];
     for (count = 1 + (count - 1) / one_case_in(); count;) {
-        smlane_plan *plan = NULL;
-        smlane_gpu *gpu = NULL;
+        smlane_plan *plan = nullptr;
+        smlane_gpu *gpu = nullptr;
         write_random_layout(layout, device->sms, device->clusters[0]);
         if (smlane_plan_create(device, layout, &plan) == SMLANE_OK) {
             assert_opens_as_planned(layout, plan);
             count--;
         } else {
-            assert_fails(smlane_open(0, layout, &gpu), SMLANE_BAD_LAYOUT, NULL);
+            assert_fails(smlane_open(0, layout, &gpu), SMLANE_BAD_LAYOUT, nullptr);
         }
         smlane_plan_destroy(plan);
     }

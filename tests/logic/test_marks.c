@@ -31,7 +31,7 @@ static void a_mark_covers_every_stream(void **state) {
 static void a_mark_covers_fires(void **state) {
     struct rig rig = {.work.held = true};
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(.io = SMLANE_IO_MESSAGES));
-    assert_ok(smlane_job_fire(rig.job, NULL, NULL));
+    assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
     assert_reached_only_after(mark_of(rig.lane), &rig.work);
     close_rig(&rig);
 }
@@ -60,12 +60,12 @@ static void a_mark_is_exact_after_many_waits_timed_out(void **state) {
     workload stuck = {.held = true}, last = {.held = true};
     launch(smlane_stream(lane), &stuck);
     for (int i = 0; i < 100; i++)
-        assert_fails(smlane_wait(lane, 0), SMLANE_TIMEOUT, NULL);
+        assert_fails(smlane_wait(lane, 0), SMLANE_TIMEOUT, nullptr);
     launch(smlane_stream(lane), &last);
     smlane_mark *mark = mark_of(lane);
     const size_t queued = fake_queued_work();
     for (int i = 0; i < 100; i++)
-        assert_fails(smlane_mark_wait(mark, 0), SMLANE_TIMEOUT, NULL);
+        assert_fails(smlane_mark_wait(mark, 0), SMLANE_TIMEOUT, nullptr);
     assert_int_equal(fake_queued_work(), queued);
     stuck.held = false;
     assert_reached_only_after(mark, &last);
@@ -92,9 +92,9 @@ static void a_fault_ends_the_wait_for_a_mark(void **state) {
     launch(smlane_stream(smlane_find(gpu, "a")), &work);
     smlane_mark *mark = mark_of(smlane_find(gpu, "a"));
     work.held = false;
-    assert_fails(smlane_mark_wait(mark, PATIENCE), SMLANE_FAULT, NULL);
+    assert_fails(smlane_mark_wait(mark, PATIENCE), SMLANE_FAULT, nullptr);
     smlane_mark_destroy(mark);
-    assert_fails(smlane_close(gpu), SMLANE_FAULT, NULL);
+    assert_fails(smlane_close(gpu), SMLANE_FAULT, nullptr);
 }
 
 static void a_mark_is_tested_and_awaited(void **state) {
@@ -147,7 +147,7 @@ static void a_wait_for_any_gives_the_lowest_that_is_done(void **state) {
 
 static void a_wait_for_any_sees_a_fault_on_a_second_device(void **state) {
     (void)state;
-    smlane_gpu *second = NULL;
+    smlane_gpu *second = nullptr;
     workload stuck = {.held = true}, faulty = {.held = true, .traps = true};
     size_t index;
     use_two_devices();
@@ -157,10 +157,10 @@ static void a_wait_for_any_sees_a_fault_on_a_second_device(void **state) {
     launch(smlane_stream(smlane_find(second, "b")), &faulty);
     smlane_mark *marks[] = {mark_of(smlane_find(first, "a")), mark_of(smlane_find(second, "b"))};
     release_soon(&faulty);
-    assert_fails(smlane_mark_wait_any(marks, 2, PATIENCE, &index), SMLANE_FAULT, NULL);
+    assert_fails(smlane_mark_wait_any(marks, 2, PATIENCE, &index), SMLANE_FAULT, nullptr);
     stuck.held = false;
     assert_ok(smlane_close(first));
-    assert_fails(smlane_close(second), SMLANE_FAULT, NULL);
+    assert_fails(smlane_close(second), SMLANE_FAULT, nullptr);
     smlane_mark_destroy(marks[0]);
     smlane_mark_destroy(marks[1]);
 }

@@ -5,7 +5,7 @@
 
 static void opening_names_the_version_needed(void **state) {
     (void)state;
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     for (int attempt = 0; attempt < 2; attempt++)
         assert_status(smlane_open(0, "a=2,b=rest", &gpu), SMLANE_NO_DRIVER, NEEDED);
     assert_null(gpu);
@@ -14,7 +14,7 @@ static void opening_names_the_version_needed(void **state) {
 static void so_does_all_else_that_needs_a_driver(void **state) {
     (void)state;
     int count = -1;
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     struct CUgreenCtx_st *context = (void *)&count;
     assert_status(smlane_device_count(&count), SMLANE_NO_DRIVER, NEEDED);
     assert_int_equal(count, -1);
@@ -25,16 +25,16 @@ static void so_does_all_else_that_needs_a_driver(void **state) {
 
 static void bad_text_is_reported_first(void **state) {
     (void)state;
-    smlane_gpu *gpu = NULL;
+    smlane_gpu *gpu = nullptr;
     assert_status(smlane_open(0, "a=2:prority=high", &gpu), SMLANE_BAD_LAYOUT, "priority");
 }
 
 static void a_profile_can_still_be_planned(void **state) {
     (void)state;
     smlane_device device = SMLANE_DEVICE();
-    smlane_plan *plan = NULL;
-    assert_status(smlane_profile("h100-sxm", &device), SMLANE_OK, NULL);
-    assert_status(smlane_plan_create(&device, "a=2,b=rest", &plan), SMLANE_OK, NULL);
+    smlane_plan *plan = nullptr;
+    assert_status(smlane_profile("h100-sxm", &device), SMLANE_OK, nullptr);
+    assert_status(smlane_plan_create(&device, "a=2,b=rest", &plan), SMLANE_OK, nullptr);
     assert_int_equal(smlane_plan_lane(plan, 1)->sms, 130);
     smlane_plan_destroy(plan);
 }
@@ -47,5 +47,5 @@ int main(int count, char **arguments) {
         cmocka_unit_test(bad_text_is_reported_first),
         cmocka_unit_test(a_profile_can_still_be_planned),
     };
-    return run_isolated(tests, COUNT_OF(tests), NULL, arguments);
+    return run_isolated(tests, COUNT_OF(tests), nullptr, arguments);
 }

@@ -91,7 +91,7 @@ static void answers_without_clusters_need_no_driver_call(void **state) {
         read_kernel(smlane_find(gpu, "a"), define_kernel((fake_kernel){"plain", .regs = 32}));
     smlane_shape best = SMLANE_SHAPE();
     const uint64_t calls = fake_thread_calls();
-    assert_ok(smlane_best_block(&kernel, NULL, &best));
+    assert_ok(smlane_best_block(&kernel, nullptr, &best));
     assert_true(best.block[0] == 1024 && best.grid[0] == 32);
     assert_int_equal(fit_of(&kernel, &best).waves, 1);
     assert_ok(smlane_available_smem(&kernel, 256, 2, &(size_t){0}));
@@ -139,10 +139,10 @@ static void a_read_checks_its_arguments(void **state) {
     smlane_lane *lane = smlane_find(gpu, "a");
     CUkernel handle = define_kernel((fake_kernel){.name = "plain"});
     smlane_kernel kernel = SMLANE_KERNEL();
-    assert_refused(smlane_read_kernel(NULL, handle, &kernel), "`lane`");
-    assert_refused(smlane_read_kernel(lane, NULL, &kernel), "__global__");
-    assert_refused(smlane_read_function(lane, NULL, &kernel), "`function`");
-    assert_refused(smlane_read_kernel(lane, handle, NULL), "`kernel`");
+    assert_refused(smlane_read_kernel(nullptr, handle, &kernel), "`lane`");
+    assert_refused(smlane_read_kernel(lane, nullptr, &kernel), "__global__");
+    assert_refused(smlane_read_function(lane, nullptr, &kernel), "`function`");
+    assert_refused(smlane_read_kernel(lane, handle, nullptr), "`kernel`");
     assert_refused(smlane_read_kernel(lane, handle, &(smlane_kernel){0}), "SMLANE_KERNEL");
     fake_fail((fake_failure){"cuOccupancyMaxActiveBlocksPerMultiprocessor", .times = 1});
     assert_fails(smlane_read_kernel(lane, handle, &kernel), SMLANE_DRIVER_ERROR, "cuOccupancy");

@@ -19,7 +19,7 @@ static void a_fire_sees_the_hosts_input(void **state) {
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST, .hold_up_ns = MS));
     for (int round = 0; round < ROUNDS; round++) {
         memset(input, round, BYTES);
-        assert_ok(smlane_job_call(rig.job, NULL, NULL, PATIENCE, NULL));
+        assert_ok(smlane_job_call(rig.job, nullptr, nullptr, PATIENCE, nullptr));
         assert_filled(output, round + 1);
     }
     close_rig(&rig);
@@ -34,7 +34,7 @@ static void a_fire_is_ordered_with_the_lanes_streams(void **state) {
     for (int round = 0; round < ROUNDS; round++) {
         memset(source, round, BYTES);
         launch(streams[round % 2], &producer);
-        assert_ok(smlane_job_fire(rig.job, NULL, NULL));
+        assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
         copy(streams[1 - round % 2], result, output, BYTES);
         assert_ok(smlane_wait(rig.lane, PATIENCE));
         assert_filled(result, round + 2);
@@ -50,7 +50,7 @@ static void fires_wait_for_a_busy_lane(void **state) {
     launch(next_stream(rig.lane), &busy);
     for (uint64_t request = 2; request <= 4; request++)
         fire(rig.job, request);
-    assert_fails(smlane_job_wait(rig.job, 2, NULL, A_WHILE), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_job_wait(rig.job, 2, nullptr, A_WHILE), SMLANE_TIMEOUT, nullptr);
     assert_int_equal(rig.work.starts, 1);
     busy.held = false;
     for (uint64_t request = 2; request <= 4; request++)
@@ -86,14 +86,14 @@ static void assert_later_work_waits(struct rig *rig) {
 static void later_work_waits_for_a_fire(void **state) {
     struct rig rig = {.work.held = true};
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS());
-    assert_ok(smlane_job_fire(rig.job, NULL, NULL));
+    assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
     assert_later_work_waits(&rig);
 }
 
 static void later_work_waits_for_a_call_that_timed_out(void **state) {
     struct rig rig = {.work.held = true};
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS());
-    assert_fails(smlane_job_call(rig.job, NULL, NULL, 0, NULL), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_job_call(rig.job, nullptr, nullptr, 0, nullptr), SMLANE_TIMEOUT, nullptr);
     assert_later_work_waits(&rig);
 }
 
@@ -101,8 +101,8 @@ static void waiting_for_a_lane_covers_its_jobs(void **state) {
     struct rig rig = {.work.held = true};
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(.io = SMLANE_IO_MESSAGES));
     assert_ok(smlane_wait(rig.lane, PATIENCE));
-    assert_ok(smlane_job_fire(rig.job, NULL, NULL));
-    assert_fails(smlane_wait(rig.lane, A_WHILE), SMLANE_TIMEOUT, NULL);
+    assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
+    assert_fails(smlane_wait(rig.lane, A_WHILE), SMLANE_TIMEOUT, nullptr);
     rig.work.held = false;
     assert_ok(smlane_wait(rig.lane, PATIENCE));
     await(rig.work.runs == 1);
@@ -116,8 +116,8 @@ static void two_jobs_in_a_lane_run_in_the_order_fired(void **state) {
     open_rig(&rig, form_in(state), SMLANE_JOB_OPTIONS(.hold_up_ns = MS));
     smlane_job *second = make_job(rig.lane, INLINE, SMLANE_JOB_OPTIONS(.hold_up_ns = MS), &back);
     for (int round = 0; round < ROUNDS; round++) {
-        assert_ok(smlane_job_fire(rig.job, NULL, NULL));
-        assert_ok(smlane_job_fire(second, NULL, NULL));
+        assert_ok(smlane_job_fire(rig.job, nullptr, nullptr));
+        assert_ok(smlane_job_fire(second, nullptr, nullptr));
     }
     assert_ok(smlane_wait(rig.lane, PATIENCE));
     assert_filled(input, 2 * ROUNDS);

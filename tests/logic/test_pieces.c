@@ -67,14 +67,14 @@ static CUgraph graph_with_edges(unsigned node_count, const edge *edges, size_t c
         enter_driver();
         assert_cu(cuGraphGetNodes(single, &nodes[i], &(size_t){1}));
         assert_cu(cuGraphKernelNodeGetParams(nodes[i], &params));
-        assert_cu(cuGraphAddKernelNode(&nodes[i], graph, NULL, 0, &params));
+        assert_cu(cuGraphAddKernelNode(&nodes[i], graph, nullptr, 0, &params));
         leave_driver();
     }
     for (const edge *at = edges; at < edges + count; at++) {
         const CUgraphEdgeData early = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
                                        .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
         assert_cu(cuGraphAddDependencies(graph, &nodes[at->from], &nodes[at->to],
-                                         at->programmatic ? &early : NULL, 1));
+                                         at->programmatic ? &early : nullptr, 1));
     }
     return graph;
 }
@@ -96,8 +96,7 @@ static void check_cuts(unsigned nodes, const edge *edges, size_t count, uint64_t
 
 #define CHECK_CUTS(nodes, pieces, ...)                                                             \
     check_cuts(nodes, (edge[]){__VA_ARGS__}, COUNT_OF(((edge[]){__VA_ARGS__})), pieces)
-#define TO(first, second)                                                                          \
-    { .from = (first), .to = (second) }
+#define TO(first, second) {.from = (first), .to = (second)}
 
 static void no_cut_parts_branches_or_a_programmatic_edge(void **state) {
     (void)state;
@@ -162,7 +161,7 @@ static void kept_and_uncopyable_work_stays_at_home(void **state) {
     for (int i = 0; i < 3; i++) {
         run_graph(guest, allocating);
         run_graph(guest, kept);
-        assert_ok(smlane_job_call(job, NULL, NULL, PATIENCE, NULL));
+        assert_ok(smlane_job_call(job, nullptr, nullptr, PATIENCE, nullptr));
     }
     assert_in_order(&path, 15, 5);
     for (size_t i = 0; i < path.count; i++)
@@ -202,7 +201,7 @@ static const char *keep_reclaiming(void *argument, unsigned index) {
             return smlane_last_error();
         nap(i % 5 * 300 * US);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void all_kinds_of_work_keep_their_order_while_the_width_changes(void **state) {
@@ -214,14 +213,14 @@ static void all_kinds_of_work_keep_their_order_while_the_width_changes(void **st
     smlane_job *job = job_of(guest, chain(&path, 7, 3, LONG), SMLANE_JOB_OPTIONS());
     assert_ok(smlane_graph_keep_width(kept));
     CUstream second = next_stream(guest);
-    struct crew *crew = start_crew(1, keep_reclaiming, NULL);
+    struct crew *crew = start_crew(1, keep_reclaiming, nullptr);
     size_t rounds = 0;
     for (; rounds < ROUNDS || !lending_of(guest).wide_pieces; rounds++) {
         step(guest, &path, 0, LONG);
-        assert_ok(smlane_graph_launch(graph, NULL));
+        assert_ok(smlane_graph_launch(graph, nullptr));
         tread(smlane_stream(guest), &path, 5, LONG);
-        assert_ok(smlane_graph_launch(kept, NULL));
-        assert_ok(smlane_job_fire(job, NULL, NULL));
+        assert_ok(smlane_graph_launch(kept, nullptr));
+        assert_ok(smlane_job_fire(job, nullptr, nullptr));
         tread(second, &path, 10, LONG);
     }
     stopping = true;
@@ -237,8 +236,8 @@ static void a_stuck_piece_holds_up_neither_its_thread_nor_more_of_the_lender(voi
     smlane_graph *graph = bind_to(guest, chain(&path, 0, 6, LONG));
     run_graph(guest, graph);
     occupy(guest, &stuck);
-    assert_ok(smlane_graph_launch(graph, NULL));
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_int_equal(path.count, 6);
     assert_int_equal(lending_of(guest).wide_pieces, 2);
     release(guest, &stuck);
@@ -254,7 +253,7 @@ static void a_graph_may_be_destroyed_while_its_pieces_run(void **state) {
     const size_t graphs = fake_live(FAKE_GRAPH), executables = fake_live(FAKE_EXECUTABLE);
     smlane_graph *graph = bind_to(guest, source);
     run_graph(guest, graph);
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     smlane_graph_destroy(graph);
     stepped_on(guest, 0);
     assert_in_order(&path, 6, 3);
@@ -270,8 +269,8 @@ static void a_fault_in_a_piece_is_reported(void **state) {
     run_graph(guest, graph);
     occupy(guest, &faulty);
     release_soon(&faulty);
-    assert_fails(smlane_graph_launch(graph, NULL), SMLANE_FAULT, NULL);
-    assert_fails(smlane_close(gpu), SMLANE_FAULT, NULL);
+    assert_fails(smlane_graph_launch(graph, nullptr), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_close(gpu), SMLANE_FAULT, nullptr);
 }
 
 int main(int count, char **arguments) {

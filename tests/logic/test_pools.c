@@ -4,14 +4,14 @@
 enum { KIB = 1024 };
 
 static void *allocated(smlane_lane *lane, size_t bytes) {
-    void *memory = NULL;
-    assert_ok(smlane_alloc(lane, NULL, bytes, &memory));
+    void *memory = nullptr;
+    assert_ok(smlane_alloc(lane, nullptr, bytes, &memory));
     return memory;
 }
 
 static size_t used_by(smlane_lane *lane) {
     size_t used = SIZE_MAX;
-    assert_ok(smlane_memory_use(lane, &used, NULL));
+    assert_ok(smlane_memory_use(lane, &used, nullptr));
     return used;
 }
 
@@ -19,15 +19,16 @@ static void a_cap_is_exact_and_binds_its_lane_alone(void **state) {
     (void)state;
     smlane_gpu *gpu = open_layout("a=2:memory-cap=4KiB,b=rest");
     smlane_lane *capped = smlane_find(gpu, "a"), *other = smlane_find(gpu, "b");
-    void *refused = NULL, *first = allocated(capped, 3 * KIB);
-    assert_fails(smlane_alloc(capped, NULL, KIB + 1, &refused), SMLANE_NO_RESOURCES,
+    void *refused = nullptr, *first = allocated(capped, 3 * KIB);
+    assert_fails(smlane_alloc(capped, nullptr, KIB + 1, &refused), SMLANE_NO_RESOURCES,
                  "lane \"a\" uses 3072 bytes, and 1025 more would pass its cap of 4096");
-    assert_fails(smlane_alloc(capped, NULL, SIZE_MAX, &refused), SMLANE_NO_RESOURCES, "memory-cap");
+    assert_fails(smlane_alloc(capped, nullptr, SIZE_MAX, &refused), SMLANE_NO_RESOURCES,
+                 "memory-cap");
     assert_null(refused);
     assert_non_null(allocated(capped, KIB));
     assert_non_null(allocated(other, 64 * KIB));
     assert_int_equal(used_by(capped), 4 * KIB);
-    assert_ok(smlane_free(other, NULL, first));
+    assert_ok(smlane_free(other, nullptr, first));
     assert_int_equal(used_by(other), 64 * KIB);
     assert_non_null(allocated(capped, 3 * KIB));
     assert_lanes_apart(gpu);
@@ -38,8 +39,8 @@ static void a_full_device_is_an_error_that_passes(void **state) {
     (void)state;
     smlane_gpu *gpu = open_layout("a=2,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
-    void *memory = NULL;
-    assert_fails(smlane_alloc(lane, NULL, SIZE_MAX / 2, &memory), SMLANE_NO_RESOURCES,
+    void *memory = nullptr;
+    assert_fails(smlane_alloc(lane, nullptr, SIZE_MAX / 2, &memory), SMLANE_NO_RESOURCES,
                  "lane \"a\" cannot get");
     assert_non_null(allocated(lane, 1));
     assert_ok(smlane_close(gpu));
@@ -52,7 +53,7 @@ static void memory_comes_and_goes_in_stream_order(void **state) {
     CUstream stream = next_stream(lane);
     workload stuck = {.held = true};
     uint8_t *result = pinned_memory(1);
-    void *memory = NULL;
+    void *memory = nullptr;
     launch(stream, &stuck);
     assert_ok(smlane_alloc(lane, stream, 1, &memory));
     fill(stream, memory, 7, 1);
@@ -70,11 +71,11 @@ static void a_pool_keeps_its_memory_and_waits_for_no_other_lane(void **state) {
     smlane_gpu *gpu = open_layout("a=2,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
     size_t used = 1, held = 1;
-    CUmemoryPool pool = NULL;
+    CUmemoryPool pool = nullptr;
     int may_wait;
     assert_ok(smlane_memory_use(lane, &used, &held));
     assert_int_equal(used + held + fake_live(FAKE_POOL), 0);
-    assert_ok(smlane_free(lane, NULL, allocated(lane, KIB)));
+    assert_ok(smlane_free(lane, nullptr, allocated(lane, KIB)));
     assert_ok(smlane_wait(lane, PATIENCE));
     assert_ok(smlane_memory_use(lane, &used, &held));
     assert_true(used == 0 && held >= KIB);
@@ -89,7 +90,7 @@ static void the_cap_holds_for_cudas_own_calls_too(void **state) {
     (void)state;
     smlane_gpu *gpu = open_layout("a=2:memory-cap=4KiB,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
-    CUmemoryPool pool = NULL;
+    CUmemoryPool pool = nullptr;
     CUdeviceptr address;
     void *memory;
     assert_ok(smlane_pool(lane, &pool));
@@ -98,7 +99,7 @@ static void the_cap_holds_for_cudas_own_calls_too(void **state) {
                      CUDA_ERROR_OUT_OF_MEMORY);
     assert_cu(cuMemAllocFromPoolAsync(&address, 8 * KIB, pool, smlane_stream(lane)));
     leave_driver();
-    assert_fails(smlane_alloc(lane, NULL, 1, &memory), SMLANE_NO_RESOURCES, "uses 8192 bytes");
+    assert_fails(smlane_alloc(lane, nullptr, 1, &memory), SMLANE_NO_RESOURCES, "uses 8192 bytes");
     assert_ok(smlane_close(gpu));
 }
 
@@ -119,16 +120,16 @@ static void bad_streams_and_pointers_are_refused(void **state) {
     smlane_lane *lane = smlane_find(gpu, "a");
     void *memory = allocated(lane, KIB);
     assert_null(allocated(lane, 0));
-    assert_ok(smlane_free(lane, NULL, NULL));
+    assert_ok(smlane_free(lane, nullptr, nullptr));
     assert_refused(smlane_alloc(lane, foreign_stream(), 1, &memory), "not one of lane \"a\"");
     assert_refused(smlane_free(lane, foreign_stream(), memory), "not one of lane \"a\"");
     capturing(smlane_stream(lane));
-    assert_refused(smlane_alloc(lane, NULL, 1, &memory), "end the capture");
-    assert_refused(smlane_free(lane, NULL, memory), "end the capture");
+    assert_refused(smlane_alloc(lane, nullptr, 1, &memory), "end the capture");
+    assert_refused(smlane_free(lane, nullptr, memory), "end the capture");
     end_capture(smlane_stream(lane));
-    assert_refused(smlane_free(lane, NULL, &memory), "not memory from smlane_alloc()");
-    assert_ok(smlane_free(lane, NULL, memory));
-    assert_refused(smlane_free(lane, NULL, memory), "freed already");
+    assert_refused(smlane_free(lane, nullptr, &memory), "not memory from smlane_alloc()");
+    assert_ok(smlane_free(lane, nullptr, memory));
+    assert_refused(smlane_free(lane, nullptr, memory), "freed already");
     assert_ok(smlane_close(gpu));
 }
 
@@ -136,8 +137,8 @@ static const char *fill_the_cap(void *lane, unsigned index) {
     void *memory;
     smlane_status status = SMLANE_OK;
     while (!status)
-        status = smlane_alloc(lane, NULL, KIB << index % 2, &memory);
-    return status == SMLANE_NO_RESOURCES ? NULL : smlane_last_error();
+        status = smlane_alloc(lane, nullptr, KIB << index % 2, &memory);
+    return status == SMLANE_NO_RESOURCES ? nullptr : smlane_last_error();
 }
 
 static void threads_together_stay_under_the_cap(void **state) {
@@ -156,9 +157,9 @@ static void pools_are_reused_and_hold_nothing_between_layouts(void **state) {
         smlane_gpu *gpu = open_layout("a=2,b=rest");
         smlane_lane *lane = smlane_find(gpu, "a");
         assert_ok(smlane_pool(lane, &(CUmemoryPool){0}));
-        assert_ok(smlane_memory_use(lane, NULL, &held));
+        assert_ok(smlane_memory_use(lane, nullptr, &held));
         assert_int_equal(held, 0);
-        assert_ok(smlane_free(lane, NULL, allocated(lane, KIB)));
+        assert_ok(smlane_free(lane, nullptr, allocated(lane, KIB)));
         assert_ok(smlane_close(gpu));
     }
     assert_int_equal(fake_created(FAKE_POOL), 1);

@@ -13,7 +13,7 @@ static void do_nothing(void **arguments) {
 
 static CUlibrary load_library(void) {
     CUlibrary loaded;
-    assert_cu(cuLibraryLoadData(&loaded, "", NULL, NULL, 0, NULL, NULL, 0));
+    assert_cu(cuLibraryLoadData(&loaded, "", nullptr, nullptr, 0, nullptr, nullptr, 0));
     return loaded;
 }
 

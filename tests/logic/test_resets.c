@@ -22,7 +22,7 @@ static held open_all(const char *layout) {
     assert_ok(smlane_job_create(all.lane, &SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST), &all.job));
     assert_ok(smlane_job_set_graph(all.job, work));
     assert_ok(smlane_graph_bind(all.lane, work, &all.graph));
-    assert_ok(smlane_job_call(all.job, NULL, NULL, PATIENCE, NULL));
+    assert_ok(smlane_job_call(all.job, nullptr, nullptr, PATIENCE, nullptr));
     assert_ok(smlane_mark_create(&SMLANE_WORK(.job = all.job), &all.mark));
     return all;
 }
@@ -34,13 +34,13 @@ static bool refuses(smlane_status status, const char *cause) {
 static bool all_refuse(const held *all, const char *cause) {
     bool done;
     CUstream stream;
-    return refuses(smlane_job_fire(all->job, NULL, NULL), cause) &&
-           refuses(smlane_job_wait(all->job, 1, NULL, PATIENCE), cause) &&
+    return refuses(smlane_job_fire(all->job, nullptr, nullptr), cause) &&
+           refuses(smlane_job_wait(all->job, 1, nullptr, PATIENCE), cause) &&
            refuses(smlane_wait(all->lane, PATIENCE), cause) &&
            refuses(smlane_wait_for(&SMLANE_WORK(.job = all->job), PATIENCE), cause) &&
            refuses(smlane_mark_test(all->mark, &done), cause) &&
            refuses(smlane_mark_wait(all->mark, PATIENCE), cause) &&
-           refuses(smlane_graph_launch(all->graph, NULL), cause) &&
+           refuses(smlane_graph_launch(all->graph, nullptr), cause) &&
            refuses(smlane_next_stream(all->lane, &stream), cause);
 }
 
@@ -61,7 +61,7 @@ static void a_forked_child_is_refused_and_its_parent_goes_on(void **state) {
                 closes(&all)));
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
-    assert_ok(smlane_job_call(all.job, NULL, NULL, PATIENCE, NULL));
+    assert_ok(smlane_job_call(all.job, nullptr, nullptr, PATIENCE, nullptr));
     assert_true(closes(&all));
 }
 
@@ -80,7 +80,7 @@ static void no_open_layout_can_be_reset(void **state) {
         assert_int_equal(cuDevicePrimaryCtxReset(0), CUDA_ERROR_NOT_PERMITTED);
         assert_int_equal(smlane_release(0), SMLANE_BUSY);
         assert_non_null(strstr(smlane_last_error(), "close it first"));
-        assert_ok(smlane_job_call(all.job, NULL, NULL, PATIENCE, NULL));
+        assert_ok(smlane_job_call(all.job, nullptr, nullptr, PATIENCE, nullptr));
         assert_true(closes(&all));
     }
 }

@@ -27,8 +27,8 @@ static void graphs_jobs_and_steps_follow_in_order(void **state) {
     for (size_t i = 1; i <= 7; i++) {
         assert_ok(smlane_resize(gpu, layouts[i % LAYOUTS]));
         assert_int_equal(smlane_lane_grant(b)->sms, 132 - sizes[i % LAYOUTS]);
-        assert_ok(smlane_graph_launch(graph, NULL));
-        assert_ok(smlane_job_fire(job, NULL, NULL));
+        assert_ok(smlane_graph_launch(graph, nullptr));
+        assert_ok(smlane_job_fire(job, nullptr, nullptr));
         step(a, &path, 3, LONG);
     }
     assert_ok(smlane_wait(a, PATIENCE));
@@ -51,7 +51,7 @@ static void a_lane_waits_for_the_old_work_of_those_that_move_and_no_other(void *
     step(a, &path, 0, 0);
     const footprint after = stepped_on(still, 0);
     assert_int_equal(common_sms(&before, &after), 8);
-    assert_fails(smlane_wait(b, A_WHILE), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_wait(b, A_WHILE), SMLANE_TIMEOUT, nullptr);
     assert_int_equal(path.count, 0);
     old.held = false;
     assert_ok(smlane_wait(a, PATIENCE));
@@ -82,7 +82,7 @@ static CUgraph side_by_side(void) {
         enter_driver();
         assert_cu(cuGraphGetNodes(single, &node, &(size_t){1}));
         assert_cu(cuGraphKernelNodeGetParams(node, &params));
-        assert_cu(cuGraphAddKernelNode(&node, graph, NULL, 0, &params));
+        assert_cu(cuGraphAddKernelNode(&node, graph, nullptr, 0, &params));
         leave_driver();
     }
     return graph;
@@ -104,7 +104,7 @@ static void a_graph_of_fills_alone_moves_on_from_a_size_that_was_left(void **sta
     (void)state;
     void *memory;
     open_lanes(layouts[0]);
-    assert_ok(smlane_alloc(a, NULL, 4, &memory));
+    assert_ok(smlane_alloc(a, nullptr, 4, &memory));
     CUstream stream = capturing(foreign_stream());
     enter_driver();
     assert_cu(cuMemsetD8Async((CUdeviceptr)memory, 1, 4, stream));
@@ -114,7 +114,7 @@ static void a_graph_of_fills_alone_moves_on_from_a_size_that_was_left(void **sta
         assert_ok(smlane_resize(gpu, layouts[i]));
         run_graph(a, graph);
     }
-    assert_ok(smlane_free(a, NULL, memory));
+    assert_ok(smlane_free(a, nullptr, memory));
     assert_ok(smlane_close(gpu));
 }
 
@@ -172,9 +172,9 @@ static void a_lane_that_cannot_move_keeps_all_from_moving(void **state) {
 static void only_sizes_may_change(void **state) {
     (void)state;
     open_lanes(layouts[0]);
-    assert_refused(smlane_resize(NULL, layouts[1]), "`gpu`");
-    assert_refused(smlane_resize(gpu, NULL), "layout");
-    assert_fails(smlane_resize(gpu, "a=200,b=rest"), SMLANE_BAD_LAYOUT, NULL);
+    assert_refused(smlane_resize(nullptr, layouts[1]), "`gpu`");
+    assert_refused(smlane_resize(gpu, nullptr), "layout");
+    assert_fails(smlane_resize(gpu, "a=200,b=rest"), SMLANE_BAD_LAYOUT, nullptr);
     assert_fails(smlane_resize(gpu, "a=32"), SMLANE_BAD_LAYOUT, "keeps the lanes");
     assert_fails(smlane_resize(gpu, "b=32,a=rest"), SMLANE_BAD_LAYOUT, "their order");
     assert_fails(smlane_resize(gpu, "a=32:priority=high,b=rest"), SMLANE_BAD_LAYOUT, "only sizes");
@@ -206,13 +206,13 @@ static smlane_job *fired;
 static const char *resize_or_work(void *argument, unsigned index) {
     (void)argument;
     for (size_t i = 0; i < TURNS; i++) {
-        if (index == 0   ? smlane_graph_launch(launched, NULL) || smlane_wait(a, PATIENCE)
-            : index == 1 ? smlane_job_call(fired, NULL, NULL, PATIENCE, NULL)
+        if (index == 0   ? smlane_graph_launch(launched, nullptr) || smlane_wait(a, PATIENCE)
+            : index == 1 ? smlane_job_call(fired, nullptr, nullptr, PATIENCE, nullptr)
                          : smlane_resize(gpu, layouts[(i + index) % LAYOUTS]))
             return smlane_last_error();
         nap(50 * US);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void threads_resize_while_others_launch(void **state) {
@@ -221,7 +221,7 @@ static void threads_resize_while_others_launch(void **state) {
     open_lanes(layouts[0]);
     launched = bind_to(a, chain(&path, 0, 2, 0));
     fired = launched_job(b, chain(&other, 0, 2, 0));
-    join_crew(start_crew(4, resize_or_work, NULL));
+    join_crew(start_crew(4, resize_or_work, nullptr));
     assert_lanes_apart(gpu);
     assert_ok(smlane_close(gpu));
     assert_in_order(&path, (size_t)2 * TURNS, 2);
@@ -242,13 +242,13 @@ static const char *step_without_a_break(void *argument, unsigned index) {
         if (smlane_step_begin(lane, 0, &stream) || smlane_step_end(lane) || smlane_step_end(lane))
             return smlane_last_error();
     }
-    return NULL;
+    return nullptr;
 }
 
 static void steps_without_a_break_make_way_for_a_resize(void **state) {
     (void)state;
     open_lanes(layouts[0]);
-    struct crew *crew = start_crew(2, step_without_a_break, NULL);
+    struct crew *crew = start_crew(2, step_without_a_break, nullptr);
     while (stepping != 3)
         nap(MS);
     const smlane_status status = smlane_resize(gpu, layouts[1]);
@@ -261,7 +261,7 @@ static void steps_without_a_break_make_way_for_a_resize(void **state) {
 
 static const char *end_step(void *lane, unsigned index) {
     (void)index;
-    return smlane_step_end(lane) ? smlane_last_error() : NULL;
+    return smlane_step_end(lane) ? smlane_last_error() : nullptr;
 }
 
 static void another_thread_may_end_a_plain_step(void **state) {
@@ -282,9 +282,9 @@ static const char *keep_copying(void *memory, unsigned index) {
     char pageable[64];
     (void)index;
     for (; !stops_copying; copies++)
-        if (smlane_copy(a, NULL, pageable, memory, sizeof pageable, PATIENCE) != SMLANE_OK)
+        if (smlane_copy(a, nullptr, pageable, memory, sizeof pageable, PATIENCE) != SMLANE_OK)
             return "a copy failed";
-    return NULL;
+    return nullptr;
 }
 
 static void calls_that_overlap_let_a_resize_in(void **state) {

@@ -7,7 +7,7 @@
 
 #include "subject.h"
 
-static _Thread_local struct rests {
+static thread_local struct rests {
     uint64_t yields, naps;
     int slack; /* during the last nap */
 } seen;
@@ -25,7 +25,7 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *end, stru
 }
 
 static void time_out(const smlane_work *work) {
-    assert_fails(smlane_wait_for(work, 5 * MS), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_wait_for(work, 5 * MS), SMLANE_TIMEOUT, nullptr);
 }
 
 /* A busy machine can take the core away for a whole wait, so what must happen gets more tries. */
@@ -83,7 +83,7 @@ static void polling_keeps_its_period(void **state) {
 
 static const char *wait_for_lane(void *lane, unsigned index) {
     (void)index;
-    return smlane_wait(lane, PATIENCE) ? smlane_last_error() : NULL;
+    return smlane_wait(lane, PATIENCE) ? smlane_last_error() : nullptr;
 }
 
 static void auto_yields_while_waiters_outnumber_the_cores(void **state) {

@@ -35,7 +35,7 @@ static void a_borrowers_job_stays_in_step_after_a_failed_stamp(void **state) {
         const uint64_t request = 1;
         assert_ok(smlane_wait(guest, PATIENCE));
         fake_fail((fake_failure){.call = "cuLaunchKernel", .skip = skip, .times = 1});
-        const smlane_status status = smlane_job_fire(job, &request, NULL);
+        const smlane_status status = smlane_job_fire(job, &request, nullptr);
         assert_int_equal(status, fake_failed_call() ? SMLANE_DRIVER_ERROR : SMLANE_OK);
         fake_fail((fake_failure){0});
         assert_call(job, 3);
@@ -49,10 +49,10 @@ static void a_half_updated_graph_stays_at_home(void **state) {
     CUgraph other = graph_of(&other_work);
     smlane_graph *graph;
     assert_ok(smlane_graph_bind(guest, graph_of(&work), &graph));
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     fake_fail((fake_failure){.call = "cuGraphExecUpdate", .skip = 2, .times = 1});
     assert_fails(smlane_graph_update(graph, other), SMLANE_DRIVER_ERROR, "borrows no more");
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_ok(smlane_wait(guest, PATIENCE));
     assert_int_equal(work.runs, 1);
     assert_int_equal(other_work.runs, 1);
@@ -94,7 +94,7 @@ static void a_new_stream_never_joins_a_capture(void **state) {
 static void destroying_a_job_leaves_other_work_and_captures_alone(void **state) {
     smlane_lane *lane = open_lane("a=2,b=rest", "a");
     smlane_job *job = make_job(lane, form_in(state), SMLANE_JOB_OPTIONS(), &work);
-    assert_ok(smlane_job_fire(job, NULL, NULL));
+    assert_ok(smlane_job_fire(job, nullptr, nullptr));
     other_work.held = true;
     launch(smlane_stream(lane), &other_work);
     launch(capturing(smlane_stream(lane)), &other_work);
@@ -106,19 +106,19 @@ static void destroying_a_job_leaves_other_work_and_captures_alone(void **state) 
 
 static const char *end_elsewhere(void *job, unsigned index) {
     (void)index;
-    return smlane_job_end(job) == SMLANE_BAD_ARGUMENT ? NULL : "it was not refused";
+    return smlane_job_end(job) == SMLANE_BAD_ARGUMENT ? nullptr : "it was not refused";
 }
 
 static void only_the_recording_thread_ends_a_recording(void **state) {
     (void)state;
     smlane_job *job;
     CUstream stream;
-    assert_ok(smlane_job_create(open_lane("a=2,b=rest", "a"), NULL, &job));
+    assert_ok(smlane_job_create(open_lane("a=2,b=rest", "a"), nullptr, &job));
     assert_int_equal(smlane_job_begin(job, &stream), SMLANE_OK);
     launch(stream, &work);
     join_crew(start_crew(1, end_elsewhere, job));
     assert_int_equal(smlane_job_end(job), SMLANE_OK);
-    assert_ok(smlane_job_call(job, NULL, NULL, PATIENCE, NULL));
+    assert_ok(smlane_job_call(job, nullptr, nullptr, PATIENCE, nullptr));
     assert_ok(smlane_job_destroy(job));
 }
 
@@ -127,13 +127,13 @@ static void a_job_from_before_a_resize_is_armed_where_its_lane_is_now(void **sta
     gpu = open_layout("a=8,b=16,c=rest");
     smlane_job *job;
     CUgraph graph = graph_of(&work);
-    assert_ok(smlane_job_create(smlane_find(gpu, "a"), NULL, &job));
+    assert_ok(smlane_job_create(smlane_find(gpu, "a"), nullptr, &job));
     assert_ok(smlane_resize(gpu, "a=16,b=8,c=rest"));
     const size_t streams = fake_created(FAKE_STREAM);
     assert_ok(smlane_job_set_graph(job, graph));
     assert_null(smlane_job_why_unarmed(job));
     assert_int_equal(fake_created(FAKE_STREAM), streams + 1);
-    assert_ok(smlane_job_call(job, NULL, NULL, PATIENCE, NULL));
+    assert_ok(smlane_job_call(job, nullptr, nullptr, PATIENCE, nullptr));
     assert_int_equal(work.sms, 16);
 }
 
@@ -143,10 +143,10 @@ static void a_job_without_gates_is_launched(void **state) {
     CUgraph graph = graph_of(&work);
     smlane_job *job;
     fake_fail((fake_failure){.call = "cuLibraryLoadData", .times = FAKE_ALWAYS});
-    assert_ok(smlane_job_create(lane, NULL, &job));
+    assert_ok(smlane_job_create(lane, nullptr, &job));
     assert_ok(smlane_job_set_graph(job, graph));
     assert_contains(smlane_job_why_unarmed(job), "cuLibraryLoadData");
-    assert_ok(smlane_job_call(job, NULL, NULL, PATIENCE, NULL));
+    assert_ok(smlane_job_call(job, nullptr, nullptr, PATIENCE, nullptr));
 }
 
 static void a_stuck_copy_holds_up_no_other_shared_lane(void **state) {
@@ -157,9 +157,9 @@ static void a_stuck_copy_holds_up_no_other_shared_lane(void **state) {
     char *memory = device_memory(2 * sizeof pageable);
     work.held = true;
     launch(smlane_stream(stuck), &work);
-    while (smlane_copy(stuck, NULL, memory, pageable, sizeof pageable, 0) == SMLANE_OK) {
+    while (smlane_copy(stuck, nullptr, memory, pageable, sizeof pageable, 0) == SMLANE_OK) {
     }
-    assert_ok(smlane_copy(smlane_find(gpu, "a"), NULL, pageable, memory + sizeof pageable,
+    assert_ok(smlane_copy(smlane_find(gpu, "a"), nullptr, pageable, memory + sizeof pageable,
                           sizeof pageable, PATIENCE));
     work.held = false;
 }

@@ -92,11 +92,11 @@ static void a_late_result_does_not_end_the_next_wait(void **state) {
     smlane_lane *lane = smlane_find(gpu, "a");
     workload late = {.held = true}, next = {.held = true};
     launch(smlane_stream(lane), &late);
-    assert_fails(smlane_wait(lane, MS), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_wait(lane, MS), SMLANE_TIMEOUT, nullptr);
     launch(smlane_stream(lane), &next);
     late.held = false;
     await(next.starts);
-    assert_fails(smlane_wait(lane, A_WHILE), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_wait(lane, A_WHILE), SMLANE_TIMEOUT, nullptr);
     next.held = false;
     assert_ok(smlane_close(gpu));
 }
@@ -108,7 +108,7 @@ static void waits_that_time_out_do_not_fill_the_queue(void **state) {
     workload stuck = {.held = true}, last = {.is_slow = true};
     launch(smlane_stream(lane), &stuck);
     for (int i = 0; i < 1000; i++)
-        assert_fails(smlane_wait(lane, 0), SMLANE_TIMEOUT, NULL);
+        assert_fails(smlane_wait(lane, 0), SMLANE_TIMEOUT, nullptr);
     assert_in_range(fake_queued_work(), 1, 32);
     launch(smlane_stream(lane), &last);
     stuck.held = false;
@@ -123,11 +123,12 @@ static void a_stuck_lane_holds_no_other_up(void **state) {
     workload stuck = {.held = true}, free = {0};
     size_t count = 0;
     launch(smlane_stream(smlane_find(gpu, "b")), &stuck);
-    launch(NULL, &stuck);
+    launch(nullptr, &stuck);
     launch(smlane_stream(smlane_find(gpu, "a")), &free);
     assert_ok(smlane_wait(smlane_find(gpu, "a"), PATIENCE));
     assert_int_equal(free.runs, 1);
-    assert_fails(smlane_probe(smlane_find(gpu, "b"), NULL, 0, &count, MS), SMLANE_TIMEOUT, NULL);
+    assert_fails(smlane_probe(smlane_find(gpu, "b"), nullptr, 0, &count, MS), SMLANE_TIMEOUT,
+                 nullptr);
     stuck.held = false;
     await(stuck.runs == 2);
     assert_ok(smlane_close(gpu));
@@ -167,7 +168,7 @@ static void a_lane_waits_for_a_stream(void **state) {
     smlane_gpu *gpu = open_layout("a=2,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
     workload earlier = {.held = true};
-    CUstream second = next_stream(lane), other = *state ? foreign_stream() : NULL;
+    CUstream second = next_stream(lane), other = *state ? foreign_stream() : nullptr;
     launch(other, &earlier);
     assert_ok(smlane_lane_after_stream(lane, other));
     assert_lane_waits_for(&earlier, lane, second);
@@ -178,7 +179,7 @@ static void a_stream_waits_for_a_lane(void **state) {
     smlane_gpu *gpu = open_layout("a=2,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
     workload earlier = {.held = true};
-    CUstream other = *state ? foreign_stream() : NULL;
+    CUstream other = *state ? foreign_stream() : nullptr;
     launch(next_stream(lane), &earlier);
     assert_ok(smlane_stream_after_lane(other, lane));
     assert_streams_wait_for(&earlier, &other, 1);
@@ -190,7 +191,7 @@ static void hand_over(smlane_gpu *gpu, CUstream name, workload *earlier, workloa
     launch(smlane_stream(smlane_find(gpu, "b")), earlier);
     assert_ok(smlane_stream_after_lane(name, smlane_find(gpu, "b")));
     if (between)
-        launch(NULL, between);
+        launch(nullptr, between);
     assert_ok(smlane_lane_after_stream(smlane_find(gpu, "a"), name));
 }
 
@@ -198,8 +199,8 @@ static void an_idle_default_stream_ties_no_lanes_together(void **state) {
     smlane_gpu *gpu = open_layout("a=2,b=rest");
     smlane_lane *lane = smlane_find(gpu, "a");
     workload earlier = {.held = true}, later = {0};
-    CUstream default_stream = NULL;
-    hand_over(gpu, *state, &earlier, NULL);
+    CUstream default_stream = nullptr;
+    hand_over(gpu, *state, &earlier, nullptr);
     launch(smlane_stream(lane), &later);
     assert_ok(smlane_wait(lane, PATIENCE));
     assert_int_equal(later.runs, 1);
@@ -225,12 +226,12 @@ static const char *use_both_lanes(void *gpu, unsigned index) {
         size_t sms;
         if (smlane_next_stream(own, &stream) || smlane_lane_after_lane(own, other) ||
             smlane_lane_after_lane(own, own) || smlane_stream_after_lane(stream, other) ||
-            smlane_probe(own, NULL, 0, &sms, PATIENCE) || smlane_wait(other, PATIENCE))
+            smlane_probe(own, nullptr, 0, &sms, PATIENCE) || smlane_wait(other, PATIENCE))
             return smlane_last_error();
         if (sms != smlane_lane_grant(own)->sms)
             return "the probe miscounted";
     }
-    return NULL;
+    return nullptr;
 }
 
 static void lanes_follow_each_other_from_many_threads(void **state) {

@@ -33,7 +33,7 @@ static void assert_stream_has(CUstream stream, size_t l2_bytes, size_t sync_doma
 static void a_lane_has_neither_by_default(void **state) {
     (void)state;
     open_lanes();
-    assert_ok(smlane_keep_in_l2(a, NULL, 0));
+    assert_ok(smlane_keep_in_l2(a, nullptr, 0));
     assert_stream_has(smlane_stream(a), 0, 0);
     assert_int_equal(l2_limit(), 0);
     assert_ok(smlane_close(gpu));
@@ -60,7 +60,7 @@ static void old_and_new_streams_get_them_until_the_close(void **state) {
 
 static void later_graphs_and_jobs_get_them(void **state) {
     workload in_graph = {0}, in_job = {0};
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     open_lanes();
     assert_ok(smlane_own_sync_domain(a));
     assert_ok(smlane_keep_in_l2(a, range, MIB));
@@ -68,7 +68,7 @@ static void later_graphs_and_jobs_get_them(void **state) {
     CUstream stream = capturing(foreign_stream());
     launch(stream, &in_graph);
     assert_ok(smlane_graph_bind(a, end_capture(stream), &graph));
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_ok(smlane_close(gpu));
     assert_true(in_job.l2_bytes == MIB && in_job.sync_domain == 2);
     assert_true(in_graph.l2_bytes == MIB && in_graph.sync_domain == 2);
@@ -88,7 +88,7 @@ static void lanes_share_the_room_in_l2(void **state) {
     assert_ok(smlane_keep_in_l2(a, range, MIB));
     assert_false(fake_has_persisting_lines(0));
     assert_int_equal(l2_limit(), 11 * MIB);
-    assert_ok(smlane_keep_in_l2(a, NULL, 0));
+    assert_ok(smlane_keep_in_l2(a, nullptr, 0));
     assert_stream_has(smlane_stream(a), 0, 0);
     assert_ok(smlane_keep_in_l2(b, range, 30 * MIB));
     assert_ok(smlane_close(gpu));

@@ -18,7 +18,7 @@ static bool watch(double done, const char *layout, void *argument) {
 }
 
 static CUgraph bulk_for(unsigned sms, void *argument) {
-    return sms == 130 ? ((watcher *)argument)->told : NULL;
+    return sms == 130 ? ((watcher *)argument)->told : nullptr;
 }
 
 static smlane_tuning small_tuning(watcher *seen) {
@@ -31,7 +31,7 @@ static void the_best_point_keeps_most_and_its_layout_opens(void **state) {
     (void)state;
     watcher seen = {.told = chain(&steps, 0, 2, LONG)};
     smlane_tuning tuning = small_tuning(&seen);
-    smlane_curve *curve = NULL;
+    smlane_curve *curve = nullptr;
     unsigned shared = 0, lending = 0, told = 0, count = 0;
     tuning.bulk_p99_ns = PATIENCE;
     tuning.bulk_for = bulk_for;
@@ -61,7 +61,7 @@ static void with_no_layout_good_enough_the_nearest_is_named(void **state) {
     (void)state;
     watcher seen = {0};
     smlane_tuning tuning = small_tuning(&seen);
-    smlane_curve *curve = NULL;
+    smlane_curve *curve = nullptr;
     tuning.p99_ns = 1;
     tuning.unannounced = true;
     assert_ok(smlane_tune(&tuning, &curve));
@@ -75,11 +75,11 @@ static void stopping_or_failing_leaves_the_device_free(void **state) {
     (void)state;
     watcher seen = {.stop_at = 4};
     smlane_tuning tuning = small_tuning(&seen);
-    smlane_curve *curve = NULL;
+    smlane_curve *curve = nullptr;
     tuning.p99_ns = PATIENCE;
     assert_fails(smlane_tune(&tuning, &curve), SMLANE_TIMEOUT, "stopped");
     assert_int_equal(seen.calls, 4);
-    tuning.progress = NULL;
+    tuning.progress = nullptr;
     for (fake_threads threads = FAKE_THIS_THREAD; threads <= FAKE_OTHER_THREADS; threads++) {
         fake_fail((fake_failure){"cuGraphLaunch", threads, .skip = 5, .times = 1});
         assert_fails(smlane_tune(&tuning, &curve), SMLANE_DRIVER_ERROR, "cuGraphLaunch");
@@ -92,25 +92,25 @@ static void bad_arguments_are_refused(void **state) {
     (void)state;
     watcher seen = {0};
     smlane_tuning tuning = small_tuning(&seen);
-    smlane_curve *curve = NULL;
-    assert_refused(smlane_tune(NULL, &curve), "`tuning`");
-    assert_refused(smlane_tune(&tuning, NULL), "`curve`");
+    smlane_curve *curve = nullptr;
+    assert_refused(smlane_tune(nullptr, &curve), "`tuning`");
+    assert_refused(smlane_tune(&tuning, nullptr), "`curve`");
     assert_refused(smlane_tune(&(smlane_tuning){0}, &curve), "SMLANE_TUNING");
     assert_refused(smlane_tune(&SMLANE_TUNING(.bulk = tuning.bulk), &curve), "critical");
     assert_refused(smlane_tune(&SMLANE_TUNING(.critical = tuning.bulk), &curve), "bulk");
     assert_refused(smlane_tune(&tuning, &curve), "needs a target");
     tuning.p99_ns = MS;
     smlane_gpu *gpu = open_layout("a=2");
-    assert_fails(smlane_tune(&tuning, &curve), SMLANE_BUSY, NULL);
+    assert_fails(smlane_tune(&tuning, &curve), SMLANE_BUSY, nullptr);
     assert_ok(smlane_close(gpu));
     tuning.device = 5;
-    assert_fails(smlane_tune(&tuning, &curve), SMLANE_NO_DEVICE, NULL);
+    assert_fails(smlane_tune(&tuning, &curve), SMLANE_NO_DEVICE, nullptr);
     tuning.period_ns = 0;
     assert_refused(smlane_tune(&tuning, &curve), "`period_ns`");
     tuning.period_ns = tuning.budget_ns;
     assert_refused(smlane_tune(&tuning, &curve), "`budget_ns`");
-    assert_true(!curve && !smlane_curve_best(NULL) && !smlane_curve_point(NULL, 0));
-    smlane_curve_destroy(NULL);
+    assert_true(!curve && !smlane_curve_best(nullptr) && !smlane_curve_point(nullptr, 0));
+    smlane_curve_destroy(nullptr);
 }
 
 int main(int count, char **arguments) {

@@ -33,10 +33,10 @@ static void a_fault_ends_a_wait(void **state) {
     it.work.traps = true;
     give_held_work(&it);
     release_soon(&it.work);
-    assert_fails(smlane_wait_for(&it.awaited, SMLANE_FOREVER), SMLANE_FAULT, NULL);
-    assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_FAULT, NULL);
-    assert_fails(smlane_test(&it.awaited, &done), SMLANE_FAULT, NULL);
-    assert_fails(smlane_close(it.gpu), SMLANE_FAULT, NULL);
+    assert_fails(smlane_wait_for(&it.awaited, SMLANE_FOREVER), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_test(&it.awaited, &done), SMLANE_FAULT, nullptr);
+    assert_fails(smlane_close(it.gpu), SMLANE_FAULT, nullptr);
 }
 
 static void a_test_queues_nothing(void **state) {
@@ -60,7 +60,7 @@ static void waits_that_time_out_do_not_fill_the_queue(void **state) {
     open_case(&it, state);
     give_held_work(&it);
     for (int i = 0; i < 500; i++)
-        assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_TIMEOUT, NULL);
+        assert_fails(smlane_wait_for(&it.awaited, 0), SMLANE_TIMEOUT, nullptr);
     assert_in_range(fake_queued_work(), 1, 64);
     release_soon(&it.work);
     assert_ok(smlane_wait_for(&it.awaited, PATIENCE));
@@ -91,7 +91,7 @@ static void the_default_stream_takes_in_the_lanes_that_it_follows(void **state) 
         SMLANE_WORK(.lane = smlane_find(it.gpu, "b"), .stream = CU_STREAM_LEGACY);
     give_held_work(&it);
     assert_true(is_done(&work));
-    assert_ok(smlane_stream_after_lane(NULL, it.lane));
+    assert_ok(smlane_stream_after_lane(nullptr, it.lane));
     assert_false(is_done(&work));
     release_soon(&it.work);
     assert_ok(smlane_wait_for(&work, PATIENCE));
@@ -117,7 +117,7 @@ static void a_ticket_names_one_fire(void **state) {
 }
 
 static void assert_no_call_takes(smlane_work work, const char *words) {
-    smlane_mark *mark = NULL;
+    smlane_mark *mark = nullptr;
     bool done = true;
     assert_refused(smlane_wait_for(&work, 0), words);
     assert_refused(smlane_test(&work, &done), words);
@@ -159,7 +159,7 @@ static const char *launch_and_wait(void *lane, unsigned index) {
         if (!own.runs)
             return "the wait ended before the work";
     }
-    return NULL;
+    return nullptr;
 }
 
 static void threads_wait_for_one_lane_in_different_modes(void **state) {

@@ -185,7 +185,7 @@ static void a_wide_stream_is_the_lanes_own_until_its_step_ends(void **state) {
 
 static const char *try_to_end_step(void *lane, unsigned index) {
     (void)index;
-    return smlane_step_end(lane) == SMLANE_BAD_ARGUMENT ? NULL : "it was not refused";
+    return smlane_step_end(lane) == SMLANE_BAD_ARGUMENT ? nullptr : "it was not refused";
 }
 
 static void another_thread_cannot_end_a_borrowers_step(void **state) {
@@ -222,25 +222,25 @@ static void shared_lanes_run_everywhere(void **state) {
 static void misuse_is_refused(void **state) {
     (void)state;
     static trail path;
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     assert_fails(
         smlane_open(0, "a=8:floor=0,b=8:borrow=yes,c=8:borrow=yes,d=rest:borrow=yes", &gpu),
         SMLANE_UNSUPPORTED, "borrow");
     open_lanes("owner=64:floor=0,guest=rest:borrow=yes");
     smlane_graph *graph = bind_to(guest, chain(&path, 0, 1, 0));
-    assert_refused(smlane_step_begin(NULL, 0, &stream), "`lane`");
-    assert_refused(smlane_step_begin(guest, 0, NULL), "`stream`");
+    assert_refused(smlane_step_begin(nullptr, 0, &stream), "`lane`");
+    assert_refused(smlane_step_begin(guest, 0, nullptr), "`stream`");
     assert_refused(smlane_step_begin(guest, 2, &stream), "`flags`");
-    assert_refused(smlane_step_end(NULL), "`lane`");
+    assert_refused(smlane_step_end(nullptr), "`lane`");
     assert_refused(smlane_step_end(guest), "in no step");
     assert_refused(smlane_step_end(owner), "in no step");
-    assert_refused(smlane_announce(NULL, 1), "`lane`");
-    assert_refused(smlane_graph_keep_width(NULL), "`graph`");
-    assert_refused(smlane_lane_lending(guest, NULL), "`lending`");
+    assert_refused(smlane_announce(nullptr, 1), "`lane`");
+    assert_refused(smlane_graph_keep_width(nullptr), "`graph`");
+    assert_refused(smlane_lane_lending(guest, nullptr), "`lending`");
     assert_refused(smlane_lane_lending(guest, &(smlane_lending){0}), "SMLANE_LENDING");
     begin_step(guest, 0);
     assert_refused(smlane_step_begin(guest, 0, &stream), "end it first");
-    assert_refused(smlane_graph_launch(graph, NULL), "end it first");
+    assert_refused(smlane_graph_launch(graph, nullptr), "end it first");
     assert_ok(smlane_step_end(guest));
     assert_null(stream);
     assert_ok(smlane_close(gpu));

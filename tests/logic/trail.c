@@ -26,7 +26,7 @@ static void load_kernel(void) {
         &(fake_kernel){"leave_print", leave_print,
                        .parameter_bytes = {sizeof(trail *), sizeof(unsigned), sizeof(uint64_t)}});
     assert_cu(cuThreadExchangeStreamCaptureMode(&mode));
-    assert_cu(cuLibraryLoadData(&library, "", NULL, NULL, 0, NULL, NULL, 0));
+    assert_cu(cuLibraryLoadData(&library, "", nullptr, nullptr, 0, nullptr, nullptr, 0));
     assert_cu(cuThreadExchangeStreamCaptureMode(&mode));
     assert_cu(cuLibraryGetKernel(&kernel, library, "leave_print"));
 }
@@ -36,7 +36,7 @@ void tread(CUstream stream, trail *path, unsigned number, uint64_t ns) {
     enter_driver();
     pthread_once(&once, load_kernel);
     assert_cu(cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, stream,
-                             (void *[]){&path, &number, &ns}, NULL));
+                             (void *[]){&path, &number, &ns}, nullptr));
     leave_driver();
 }
 
@@ -80,25 +80,25 @@ unsigned common_sms(const footprint *one, const footprint *other) {
 }
 
 smlane_graph *bind_to(smlane_lane *lane, CUgraph source) {
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     assert_ok(smlane_graph_bind(lane, source, &graph));
     return graph;
 }
 
 void run_graph(smlane_lane *lane, smlane_graph *graph) {
-    assert_ok(smlane_graph_launch(graph, NULL));
+    assert_ok(smlane_graph_launch(graph, nullptr));
     assert_ok(smlane_wait(lane, PATIENCE));
 }
 
 smlane_job *job_of(smlane_lane *lane, CUgraph source, smlane_job_options options) {
-    smlane_job *job = NULL;
+    smlane_job *job = nullptr;
     assert_ok(smlane_job_create(lane, &options, &job));
     assert_ok(smlane_job_set_graph(job, source));
     return job;
 }
 
 CUstream begin_step(smlane_lane *lane, unsigned flags) {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     assert_ok(smlane_step_begin(lane, flags, &stream));
     return stream;
 }

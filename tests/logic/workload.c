@@ -59,7 +59,7 @@ static void load_kernels(void) {
     /* The first launch may be recorded, and loading is forbidden then. */
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     assert_cu(cuThreadExchangeStreamCaptureMode(&mode));
-    assert_cu(cuLibraryLoadData(&library, "", NULL, NULL, 0, NULL, NULL, 0));
+    assert_cu(cuLibraryLoadData(&library, "", nullptr, nullptr, 0, nullptr, nullptr, 0));
     assert_cu(cuThreadExchangeStreamCaptureMode(&mode));
 }
 
@@ -93,7 +93,7 @@ void set_attribute(CUkernel handle, CUfunction_attribute attribute, int value) {
 
 smlane_status launch_checked(const smlane_kernel *kernel, CUstream stream,
                              const smlane_shape *shape, workload *work) {
-    void *no_message = NULL;
+    void *no_message = nullptr;
     return smlane_launch(kernel, stream, shape, (void *[]){&work, &no_message, &no_message});
 }
 
@@ -102,7 +102,7 @@ static void launch_named(const char *name, CUstream stream, unsigned blocks, uns
     CUkernel kernel = kernel_named(name);
     enter_driver();
     assert_cu(cuLaunchKernel((CUfunction)kernel, blocks, 1, 1, threads, 1, 1, 0, stream, arguments,
-                             NULL));
+                             nullptr));
     leave_driver();
 }
 
@@ -113,11 +113,11 @@ void launch_for_job(CUstream stream, workload *work, const smlane_job *job) {
 }
 
 void launch(CUstream stream, workload *work) {
-    launch_for_job(stream, work, NULL);
+    launch_for_job(stream, work, nullptr);
 }
 
 void launch_in_clusters(CUstream stream, workload *work) {
-    void *no_message = NULL;
+    void *no_message = nullptr;
     launch_named("run_in_clusters", stream, 2, 1, (void *[]){&work, &no_message, &no_message});
 }
 
@@ -159,7 +159,7 @@ CUgraph wrap_as_child(CUgraph child) {
     CUgraph parent;
     assert_cu(cuGraphCreate(&parent, 0));
     assert_cu(cuGraphAddNode(
-        &(CUgraphNode){0}, parent, NULL, NULL, 0,
+        &(CUgraphNode){0}, parent, nullptr, nullptr, 0,
         &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_GRAPH, .graph.graph = child}));
     return parent;
 }
@@ -168,8 +168,8 @@ size_t sms_used_by_launching(CUgraph graph, const workload *work) {
     CUgraphExec executable;
     enter_driver();
     assert_cu(cuGraphInstantiateWithFlags(&executable, graph, 0));
-    assert_cu(cuGraphLaunch(executable, NULL));
-    assert_cu(cuStreamSynchronize(NULL));
+    assert_cu(cuGraphLaunch(executable, nullptr));
+    assert_cu(cuStreamSynchronize(nullptr));
     leave_driver();
     return work->sms;
 }
@@ -206,8 +206,8 @@ void record_work(CUstream stream, enum form form, workload *work, const smlane_j
 
 smlane_job *make_job(smlane_lane *lane, enum form form, smlane_job_options options,
                      workload *work) {
-    smlane_job *job = NULL;
-    CUstream stream = NULL;
+    smlane_job *job = nullptr;
+    CUstream stream = nullptr;
     options = options_for(form, options, work);
     assert_ok(smlane_job_create(lane, &options, &job));
     assert_ok(smlane_job_begin(job, &stream));
@@ -230,7 +230,7 @@ void open_rig(struct rig *rig, enum form form, smlane_job_options options) {
 
 void close_rig(struct rig *rig) {
     uint64_t fires;
-    smlane_job_counts(rig->job, &fires, NULL);
+    smlane_job_counts(rig->job, &fires, nullptr);
     assert_ok(smlane_close(rig->gpu));
     assert_int_equal(rig->work.starts, fires);
     assert_int_equal(rig->work.runs, fires);
@@ -257,13 +257,13 @@ void assert_reply(smlane_job *job, smlane_ticket ticket, uint64_t request) {
 
 void assert_call(smlane_job *job, uint64_t request) {
     uint64_t reply = 0;
-    assert_ok(smlane_job_call(job, &request, &reply, PATIENCE, NULL));
+    assert_ok(smlane_job_call(job, &request, &reply, PATIENCE, nullptr));
     assert_int_equal(reply, reply_for(request));
 }
 
 const char *try_call(smlane_job *job, uint64_t request) {
     uint64_t reply = 0;
-    if (smlane_job_call(job, &request, &reply, PATIENCE, NULL) != SMLANE_OK)
+    if (smlane_job_call(job, &request, &reply, PATIENCE, nullptr) != SMLANE_OK)
         return smlane_last_error();
-    return reply == reply_for(request) ? NULL : "the reply is another request's";
+    return reply == reply_for(request) ? nullptr : "the reply is another request's";
 }

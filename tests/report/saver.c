@@ -10,13 +10,13 @@ static const smlane_point points[] = {
 
 smlane_status smlane_tune(const smlane_tuning *tuning, smlane_curve **curve) {
     (void)tuning;
-    *curve = NULL;
+    *curve = nullptr;
     return SMLANE_OK;
 }
 
 const smlane_point *smlane_curve_point(const smlane_curve *curve, size_t index) {
     (void)curve;
-    return index < sizeof points / sizeof *points ? &points[index] : NULL;
+    return index < sizeof points / sizeof *points ? &points[index] : nullptr;
 }
 
 const smlane_point *smlane_curve_best(const smlane_curve *curve) {
@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
     char layout[SMLANE_MAX_LAYOUT + 1];
     must_smlane(smlane_device_describe(0, &card));
     for (int i = 1; i < argc; i++) {
-        const size_t count = strtoul(argv[i], NULL, 10);
+        const size_t count = strtoul(argv[i], nullptr, 10);
         row *line = results_add(&all, "ramp", argv[i], count);
         for (size_t us = count; us; us--)
             row_add_sample(line, us * SML_US);

@@ -36,9 +36,9 @@ static void renew_input(worker *self) {
 
 /* The pause lets a lost order show, and makes a borrower's work long enough to be cut. */
 static void give_work(worker *self, cudaStream_t stream) {
-    launch_transform(stream, self->in, self->middle, WORDS, NULL);
+    launch_transform(stream, self->in, self->middle, WORDS, nullptr);
     launch_delay(stream, draw(self, 8) ? 0 : 400 * SML_US);
-    launch_transform(stream, self->middle, self->out, WORDS, NULL);
+    launch_transform(stream, self->middle, self->out, WORDS, nullptr);
     expect_cuda(cudaGetLastError());
 }
 
@@ -69,7 +69,7 @@ static bool take_step(worker *self) {
 }
 
 static void use_step(worker *self) {
-    if (take_step(self) && finish(self, NULL))
+    if (take_step(self) && finish(self, nullptr))
         expect_output(self, 2, "a step");
 }
 
@@ -97,22 +97,22 @@ static void use_pool_and_copies(worker *self) {
     void *to = draw(self, 2) ? (void *)self->out : self->pageable;
     void *memory;
     renew_input(self);
-    if (!expect_ok(smlane_alloc(self->lane, NULL, BYTES << draw(self, 5), &memory)))
+    if (!expect_ok(smlane_alloc(self->lane, nullptr, BYTES << draw(self, 5), &memory)))
         return;
     char *between = (char *)memory + draw(self, MOST_SKEW);
     if (draw(self, 2) && to != self->pageable)
         from = memcpy(self->pageable, from, bytes);
-    expect_ok(smlane_copy(self->lane, NULL, between, from, bytes, PATIENCE));
-    expect_ok(smlane_copy(self->lane, NULL, to, between, bytes, PATIENCE));
-    expect_ok(smlane_free(self->lane, NULL, memory));
-    if (finish(self, NULL))
+    expect_ok(smlane_copy(self->lane, nullptr, between, from, bytes, PATIENCE));
+    expect_ok(smlane_copy(self->lane, nullptr, to, between, bytes, PATIENCE));
+    expect_ok(smlane_free(self->lane, nullptr, memory));
+    if (finish(self, nullptr))
         expect(!memcmp(to, from, bytes), "a copy of %zu bytes in lane %s is wrong", bytes,
                lane_name(self));
 }
 
 static void use_graph(worker *self) {
     cudaGraph_t source;
-    smlane_graph *graph = NULL;
+    smlane_graph *graph = nullptr;
     if (!expect_cuda(cudaStreamBeginCapture(self->capturing, cudaStreamCaptureModeRelaxed)))
         return;
     give_work(self, self->capturing);
@@ -122,7 +122,7 @@ static void use_graph(worker *self) {
     expect_cuda(cudaGraphDestroy(source));
     for (unsigned left = 1 + draw(self, 6); graph && left; left--) {
         renew_input(self);
-        if (expect_ok(smlane_graph_launch(graph, NULL)) && finish(self, NULL))
+        if (expect_ok(smlane_graph_launch(graph, nullptr)) && finish(self, nullptr))
             expect_output(self, 2, "a graph");
     }
     smlane_graph_destroy(graph);
@@ -146,7 +146,7 @@ static bool await_mark(worker *self, smlane_mark *mark) {
 }
 
 static void use_mark(worker *self) {
-    const smlane_work work = work_in_any_mode(self, NULL);
+    const smlane_work work = work_in_any_mode(self, nullptr);
     smlane_mark *mark;
     if (!take_step(self) || !expect_ok(smlane_mark_create(&work, &mark)))
         return;
@@ -160,7 +160,7 @@ static void do_nothing(void *unused) {
 }
 
 static bool record(worker *self, smlane_job *job, const smlane_job_options *options) {
-    const uint32_t *in = options->io == SMLANE_IO_MESSAGES ? NULL : self->in;
+    const uint32_t *in = options->io == SMLANE_IO_MESSAGES ? nullptr : self->in;
     cudaStream_t stream;
     if (!expect_ok(smlane_job_begin(job, &stream)))
         return false;
@@ -175,9 +175,9 @@ static bool record(worker *self, smlane_job *job, const smlane_job_options *opti
     for (unsigned left = draw(self, 3) ? 0 : NESTING_KERNELS; left; left--)
         launch_delay(stream, 20 * SML_US);
     if (!draw(self, 8))
-        expect_cuda(cudaLaunchHostFunc(stream, do_nothing, NULL));
+        expect_cuda(cudaLaunchHostFunc(stream, do_nothing, nullptr));
     if (in)
-        launch_transform(stream, in, self->out, WORDS, NULL);
+        launch_transform(stream, in, self->out, WORDS, nullptr);
     return expect_ok(smlane_job_end(job));
 }
 
@@ -187,7 +187,7 @@ static bool fire(worker *self, smlane_job *job, const smlane_job_options *option
     smlane_ticket ticket;
     message reply;
     renew_input(self);
-    if (draw(self, 2) ? !expect_ok(smlane_job_call(job, &request, &reply, PATIENCE, NULL))
+    if (draw(self, 2) ? !expect_ok(smlane_job_call(job, &request, &reply, PATIENCE, nullptr))
                       : !expect_ok(smlane_job_fire(job, &request, &ticket)) ||
                             !expect_ok(smlane_job_wait(job, ticket, &reply, PATIENCE)))
         return false;
@@ -200,7 +200,7 @@ static bool fire(worker *self, smlane_job *job, const smlane_job_options *option
 
 static uint32_t runs_so_far(worker *self) {
     uint32_t runs = 0;
-    expect_ok(smlane_copy(self->lane, NULL, &runs, self->runs, sizeof runs, PATIENCE));
+    expect_ok(smlane_copy(self->lane, nullptr, &runs, self->runs, sizeof runs, PATIENCE));
     return runs;
 }
 

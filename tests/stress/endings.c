@@ -14,7 +14,7 @@ smlane_status call_job(smlane_job *job, uint64_t timeout_ns) {
     const uint32_t seed = random_below(UINT32_MAX);
     const message request = make_request(seed);
     message reply;
-    const smlane_status status = smlane_job_call(job, &request, &reply, timeout_ns, NULL);
+    const smlane_status status = smlane_job_call(job, &request, &reply, timeout_ns, nullptr);
     expect(status || is_reply_to(&reply, seed), "a job replied wrongly");
     return status;
 }
@@ -28,7 +28,8 @@ void arm_jobs(void) {
     const smlane_job_options options = SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST);
     open_layout("a=8:streams=3,b=rest");
     for (size_t i = 0; i < ARMED_JOBS; i++) {
-        armed_jobs[i] = make_job(lane("a"), i ? RESIDENT : ONE_KERNEL_EACH, options, NULL, NULL);
+        armed_jobs[i] =
+            make_job(lane("a"), i ? RESIDENT : ONE_KERNEL_EACH, options, nullptr, nullptr);
         assert_armed(armed_jobs[i].job);
     }
     expect_answers();
@@ -38,7 +39,7 @@ void finish_jobs(void) {
     expect_answers();
     for (size_t i = 0; i < ARMED_JOBS; i++)
         finish_job(armed_jobs[i]);
-    close_layout(NULL);
+    close_layout(nullptr);
 }
 
 void expect_outcome(const char *call, smlane_status outcome, smlane_status status,
@@ -52,12 +53,12 @@ void expect_outcome(const char *call, smlane_status outcome, smlane_status statu
 static void *keep_calling(void *job) {
     while (call_job(job, TIMEOUT) == SMLANE_OK) {
     }
-    return NULL;
+    return nullptr;
 }
 
 static void call_in_the_background(void) {
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, keep_calling, armed_jobs[0].job), 0);
+    assert_int_equal(pthread_create(&thread, nullptr, keep_calling, armed_jobs[0].job), 0);
     pthread_detach(thread);
     sml_sleep(20 * SML_MS);
 }

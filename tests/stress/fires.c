@@ -93,7 +93,7 @@ static bool fire(shooter *self) {
     near_hand_over += is_near(now, HAND_OVER);
     near_expiry += is_near(now, EXPIRY);
     beside_free += freeing;
-    if (!expect_ok(smlane_job_call(self->job, &request, &reply, PATIENCE, NULL)))
+    if (!expect_ok(smlane_job_call(self->job, &request, &reply, PATIENCE, nullptr)))
         return expect(false, "a job (%s) stops after %u runs", form_names[self->form],
                       self->expected);
     expect(reply.request == request && reply.runs == self->expected + 1,
@@ -111,13 +111,13 @@ static void *keep_firing(void *argument) {
         pause_for(draw_gap(argument, now), now);
     }
     shooting--;
-    return NULL;
+    return nullptr;
 }
 
 /* A shift expires only if it gets no successor, and cudaFree keeps those from being queued. */
 static void force_expiries_until(uint64_t fires, uint64_t end) {
     while (shooting && answered < fires && sml_now() < end) {
-        void *memory = NULL;
+        void *memory = nullptr;
         sml_sleep(random_below(10 * SML_MS));
         expect_cuda(cudaMalloc(&memory, 4 * MIB));
         freeing = true;
@@ -130,7 +130,7 @@ static void print_counts(void) {
     uint64_t found_armed = 0;
     for (size_t i = 0; i < JOBS; i++) {
         uint64_t armed;
-        smlane_job_counts(shooters[i].job, NULL, &armed);
+        smlane_job_counts(shooters[i].job, nullptr, &armed);
         found_armed += armed;
     }
     printf("%lu fires; %lu found the job armed; within 10%% of %d us after a beat %lu, of %d us "
@@ -152,8 +152,8 @@ static void print_refusals(void) {
 static void expect_one_run_for_each_fire(void) {
     uint64_t fires[JOBS];
     for (size_t i = 0; i < JOBS; i++)
-        smlane_job_counts(shooters[i].job, &fires[i], NULL);
-    close_layout(NULL);
+        smlane_job_counts(shooters[i].job, &fires[i], nullptr);
+    close_layout(nullptr);
     for (size_t i = 0; i < JOBS; i++) {
         const uint32_t runs = read_device_word(shooters[i].runs);
         expect(runs == fires[i], "job %zu ran %u times for %u fires", i, runs, (unsigned)fires[i]);
@@ -171,13 +171,14 @@ static void stress_fires(void) {
     report_progress(print_counts);
     shooting = JOBS;
     for (size_t i = 0; i < JOBS; i++)
-        assert_int_equal(pthread_create(&shooters[i].thread, NULL, keep_firing, &shooters[i]), 0);
+        assert_int_equal(pthread_create(&shooters[i].thread, nullptr, keep_firing, &shooters[i]),
+                         0);
     force_expiries_until(wanted / 10, start + seconds * SML_SECOND / 10);
     const footprint warm = take_footprint("after the warm-up");
     force_expiries_until(wanted, start + seconds * SML_SECOND);
     stopping = true;
     for (size_t i = 0; i < JOBS; i++)
-        pthread_join(shooters[i].thread, NULL);
+        pthread_join(shooters[i].thread, nullptr);
     end_progress();
     printf("driver %u, %.1f s, %s: ", card.driver, (double)(sml_now() - start) / SML_SECOND,
            answered < wanted ? "STOPPED EARLY" : "complete");

@@ -78,7 +78,7 @@ static int64_t resident_bytes(void) {
     assert_non_null(fgets(line, sizeof line, file));
     fclose(file);
     strtoll(line, &rest, 10);
-    return strtoll(rest, NULL, 10) * sysconf(_SC_PAGESIZE);
+    return strtoll(rest, nullptr, 10) * sysconf(_SC_PAGESIZE);
 }
 
 static int64_t card_bytes(void) {

@@ -29,17 +29,18 @@ static void expect_every_call_fails(handles old, smlane_status status, const cha
     size_t count;
     for (size_t i = 0; i < ARMED_JOBS; i++) {
         expect_error(call_job(armed_jobs[i].job, TIMEOUT), status, words);
-        expect_error(smlane_job_fire(armed_jobs[i].job, &request, NULL), status, words);
-        expect_error(smlane_job_wait(armed_jobs[i].job, 1, NULL, TIMEOUT), status, words);
+        expect_error(smlane_job_fire(armed_jobs[i].job, &request, nullptr), status, words);
+        expect_error(smlane_job_wait(armed_jobs[i].job, 1, nullptr, TIMEOUT), status, words);
     }
     expect_error(smlane_wait(lane("a"), TIMEOUT), status, words);
     expect_error(smlane_wait(old.lane, TIMEOUT), status, words);
     expect_error(smlane_mark_wait(old.mark, TIMEOUT), status, words);
     expect_error(smlane_mark_create(&SMLANE_WORK(.lane = old.lane), &mark), status, words);
-    expect_error(smlane_job_create(old.lane, NULL, &job), status, words);
+    expect_error(smlane_job_create(old.lane, nullptr, &job), status, words);
     expect_error(smlane_next_stream(old.lane, &stream), status, words);
-    expect_error(smlane_alloc(old.lane, NULL, KIB, &memory), status, words);
-    expect_error(smlane_copy(old.lane, NULL, old.words, old.words + 1, 4, TIMEOUT), status, words);
+    expect_error(smlane_alloc(old.lane, nullptr, KIB, &memory), status, words);
+    expect_error(smlane_copy(old.lane, nullptr, old.words, old.words + 1, 4, TIMEOUT), status,
+                 words);
     expect_error(smlane_probe(old.lane, &id, 1, &count, TIMEOUT), status, words);
     expect_error(smlane_lane_after_lane(old.lane, lane("a")), status, words);
     expect_error(smlane_resize(gpu, "a=8:streams=3,b=64"), status, words);
@@ -50,7 +51,7 @@ static void let_go(handles old) {
     smlane_mark_destroy(old.mark);
     printf("  smlane_job_destroy: %s\n", smlane_status_name(smlane_job_destroy(armed_jobs[0].job)));
     printf("  smlane_close: %s\n", smlane_status_name(smlane_close(gpu)));
-    gpu = NULL;
+    gpu = nullptr;
 }
 
 static void live_as_the_child(handles old) {
@@ -103,7 +104,7 @@ void reset_the_device(void) {
     start_gpu();
     open_layout("a=shared,b=shared");
     expect_reset_refused();
-    close_layout(NULL);
+    close_layout(nullptr);
     expect_ok(smlane_release(0));
     assert_cuda(cudaDeviceReset());
     start_afresh("a release and a reset");

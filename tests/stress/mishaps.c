@@ -1,8 +1,8 @@
 /* The GPU faults, sticks or runs out of memory. */
 #include "endings.h"
 
-#define STUCK_NS (3 * SML_SECOND)
-#define SHORT_WAIT (20 * SML_MS)
+constexpr uint64_t STUCK_NS = 3 * SML_SECOND;
+constexpr uint64_t SHORT_WAIT = 20 * SML_MS;
 
 enum { MOST_BLOCKS = 1 << 16, SMALLEST_BLOCK = 256, MOST_NEW_JOBS = 64 };
 
@@ -19,7 +19,8 @@ void meet_a_fault(void) {
 /* The process ends while the kernel still runs. */
 void meet_a_stuck_kernel(void) {
     const smlane_work work = SMLANE_WORK(.lane = lane("b"), .mode = SMLANE_WAIT_BLOCK);
-    const test_job behind = make_job(lane("b"), ONE_KERNEL_EACH, SMLANE_JOB_OPTIONS(), NULL, NULL);
+    const test_job behind =
+        make_job(lane("b"), ONE_KERNEL_EACH, SMLANE_JOB_OPTIONS(), nullptr, nullptr);
     smlane_mark *mark;
     unsigned id;
     size_t count;
@@ -51,7 +52,7 @@ static smlane_status create_jobs(void) {
     smlane_status status = SMLANE_OK;
     smlane_job *job;
     for (unsigned i = 0; i < MOST_NEW_JOBS && !status; i++)
-        status = smlane_job_create(lane("b"), NULL, &job);
+        status = smlane_job_create(lane("b"), nullptr, &job);
     return status;
 }
 
@@ -61,7 +62,7 @@ static void open_with_little_room(const char *layout) {
     void *crumbs[CRUMBS];
     size_t held = 0;
     assert_cuda(cudaFree(blocks[0]));
-    blocks[0] = NULL;
+    blocks[0] = nullptr;
     while (held < CRUMBS)
         assert_cuda(cudaMalloc(&crumbs[held++], CRUMB_MIB * MIB));
     take_all_memory();
@@ -74,16 +75,17 @@ static void open_with_little_room(const char *layout) {
     }
     printf("  it opened once %zu MiB had been freed\n", (CRUMBS - held) * CRUMB_MIB);
     assert_ok(status);
-    close_layout(NULL);
+    close_layout(nullptr);
     while (held)
         assert_cuda(cudaFree(crumbs[--held]));
 }
 
 void run_out_of_memory(void) {
     static const char new_shape[] = "a=16,b=24,c=32,d=rest";
-    void *memory = NULL;
+    void *memory = nullptr;
     take_all_memory();
-    expect_error(smlane_alloc(lane("b"), NULL, 64 * MIB, &memory), SMLANE_NO_RESOURCES, "memory");
+    expect_error(smlane_alloc(lane("b"), nullptr, 64 * MIB, &memory), SMLANE_NO_RESOURCES,
+                 "memory");
     expect_error(create_jobs(), SMLANE_NO_RESOURCES, "memory");
     finish_jobs();
     open_with_little_room(new_shape);
@@ -92,8 +94,8 @@ void run_out_of_memory(void) {
 
     open_layout(new_shape);
     arm_jobs();
-    expect_ok(smlane_alloc(lane("b"), NULL, 64 * MIB, &memory));
-    expect_ok(smlane_free(lane("b"), NULL, memory));
+    expect_ok(smlane_alloc(lane("b"), nullptr, 64 * MIB, &memory));
+    expect_ok(smlane_free(lane("b"), nullptr, memory));
     finish_jobs();
     puts("  all three work again");
 }

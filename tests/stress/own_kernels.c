@@ -7,13 +7,13 @@ enum { FIRES = 3, COPY_BYTES = 70000, MOST_SECONDS = 60 };
 
 static void run_job(shape form, const char *kernels) {
     const smlane_job_options options = SMLANE_JOB_OPTIONS(.io = SMLANE_IO_HOST);
-    const test_job made = make_job(lane("a"), form, options, NULL, NULL);
+    const test_job made = make_job(lane("a"), form, options, nullptr, nullptr);
     if (form != LAUNCHED)
         assert_armed(made.job);
     for (uint32_t seed = 0; seed < FIRES; seed++) {
         const message request = make_request(seed);
         message reply;
-        assert_ok(smlane_job_call(made.job, &request, &reply, PATIENCE, NULL));
+        assert_ok(smlane_job_call(made.job, &request, &reply, PATIENCE, nullptr));
         assert_true(is_reply_to(&reply, seed));
     }
     finish_job(made);
@@ -33,9 +33,9 @@ static void run_copies(void) {
             sent[byte] = random_below(256);
         assert_cuda(cudaMalloc((void **)&from, 3 + bytes));
         assert_cuda(cudaMalloc((void **)&to, 3 + skews[i] + bytes));
-        assert_ok(smlane_copy(lane("a"), NULL, from + 3, sent, bytes, PATIENCE));
-        assert_ok(smlane_copy(lane("a"), NULL, to + 3 + skews[i], from + 3, bytes, PATIENCE));
-        assert_ok(smlane_copy(lane("a"), NULL, received, to + 3 + skews[i], bytes, PATIENCE));
+        assert_ok(smlane_copy(lane("a"), nullptr, from + 3, sent, bytes, PATIENCE));
+        assert_ok(smlane_copy(lane("a"), nullptr, to + 3 + skews[i], from + 3, bytes, PATIENCE));
+        assert_ok(smlane_copy(lane("a"), nullptr, received, to + 3 + skews[i], bytes, PATIENCE));
         assert_memory_equal(received, sent, bytes);
         assert_cuda(cudaFree(from));
         assert_cuda(cudaFree(to));
@@ -65,20 +65,20 @@ static void run_plain(void) {
     assert_cuda(get_counting_kernel(&kernel));
     assert_ok(smlane_preload_kernel(gpu, kernel));
     puts("ran use_services");
-    close_layout(NULL);
+    close_layout(nullptr);
 }
 
 static void run_resident(void) {
     open_layout("a=8");
     run_job(RESIDENT, "smlane_device.h");
-    close_layout(NULL);
+    close_layout(nullptr);
 }
 
 static void run_gates(void) {
     open_layout("a=8");
     run_job(MANY_KERNELS, "gate_launch");
     run_job(ONE_KERNEL_EACH, "gate_inline and answer_inline");
-    close_layout(NULL);
+    close_layout(nullptr);
 }
 
 int main(int argc, char **argv) {

@@ -4,7 +4,7 @@
 #include "stress.h"
 
 enum { THREADS = 4, KERNELS = 3, MOST_SECONDS = 60 };
-#define PROVOKING_NS SML_SECOND
+constexpr uint64_t PROVOKING_NS = SML_SECOND;
 
 /* A thread that binds a graph of lane a to its target, and launches it. */
 typedef struct binder {
@@ -19,7 +19,7 @@ static binder binders[THREADS];
 
 static cudaGraph_t capture_in(smlane_lane *home) {
     cudaStream_t stream;
-    cudaGraph_t graph = NULL;
+    cudaGraph_t graph = nullptr;
     expect_ok(smlane_capture_stream(home, &stream));
     expect_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
     for (int i = 0; i < KERNELS; i++)
@@ -33,12 +33,12 @@ static void *keep_binding(void *argument) {
     smlane_lane *target = self->target;
     smlane_graph *graph;
     while (!stopping && expect_ok(smlane_graph_bind(target, self->source, &graph))) {
-        expect_ok(smlane_graph_launch(graph, NULL));
+        expect_ok(smlane_graph_launch(graph, nullptr));
         smlane_graph_destroy(graph);
         binds++;
         expect_ok(smlane_wait(target, PATIENCE));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void start_binding(const char *first_target, const char *second_target) {
@@ -46,14 +46,14 @@ static void start_binding(const char *first_target, const char *second_target) {
     binds = 0;
     for (size_t i = 0; i < THREADS; i++) {
         binders[i].target = lane(i % 2 ? second_target : first_target);
-        assert_int_equal(pthread_create(&binders[i].thread, NULL, keep_binding, &binders[i]), 0);
+        assert_int_equal(pthread_create(&binders[i].thread, nullptr, keep_binding, &binders[i]), 0);
     }
 }
 
 static void stop_binding(void) {
     stopping = true;
     for (size_t i = 0; i < THREADS; i++)
-        pthread_join(binders[i].thread, NULL);
+        pthread_join(binders[i].thread, nullptr);
     printf("driver %u: %u binds\n", card.driver, binds);
     expect(binds > 0, "nothing was bound");
 }
@@ -67,7 +67,7 @@ static void order_holds_beside_graphs_in_the_same_stream(void) {
     for (const uint64_t end = sml_now() + PROVOKING_NS; sml_now() < end;) {
         words[0] = ++rounds;
         launch_delay(earlier, 200 * SML_US);
-        launch_transform(earlier, words, words + 1, 1, NULL);
+        launch_transform(earlier, words, words + 1, 1, nullptr);
         expect_ok(rounds % 2 ? smlane_lane_after_lane(lane("a"), lane("b"))
                              : smlane_stream_after_lane(smlane_stream(lane("a")), lane("b")));
         expect_ok(smlane_wait(lane("a"), PATIENCE));
@@ -92,7 +92,7 @@ static void provoke(void) {
         binders[i].source = capture_in(lane("a"));
     order_holds_beside_graphs_in_the_same_stream();
     nodes_leave_a_lane_while_others_are_destroyed_there();
-    close_layout(NULL);
+    close_layout(nullptr);
 }
 
 int main(void) {

@@ -4,7 +4,7 @@
 
 #include "endings.h"
 
-#define WORK_NS (5 * SML_MS)
+constexpr uint64_t WORK_NS = 5 * SML_MS;
 
 enum { LANE, STREAM, EVENT, TICKET, MARK, ANY_MARK, JOB_WAIT, PAGEABLE_COPY, KINDS };
 static const char *const kind_names[KINDS] = {"a lane", "a stream", "an event",   "a ticket",
@@ -49,7 +49,7 @@ static smlane_status start_and_wait(int kind, smlane_wait_mode mode) {
     uint32_t pageable;
     if (kind == TICKET || kind == JOB_WAIT) {
         work = SMLANE_WORK(.job = slow_job, .mode = mode);
-        assert_ok(smlane_job_fire(slow_job, NULL, &work.ticket));
+        assert_ok(smlane_job_fire(slow_job, nullptr, &work.ticket));
     } else {
         give_slow_work(stream);
     }
@@ -64,9 +64,9 @@ static smlane_status start_and_wait(int kind, smlane_wait_mode mode) {
     case ANY_MARK:
         return wait_by_mark(&work, kind == ANY_MARK);
     case JOB_WAIT:
-        return smlane_job_wait(slow_job, work.ticket, NULL, TIMEOUT);
+        return smlane_job_wait(slow_job, work.ticket, nullptr, TIMEOUT);
     case PAGEABLE_COPY:
-        return smlane_copy(work.lane, NULL, &pageable, scratch, sizeof pageable, TIMEOUT);
+        return smlane_copy(work.lane, nullptr, &pageable, scratch, sizeof pageable, TIMEOUT);
     default:
         break;
     }
@@ -110,8 +110,8 @@ void wait_under_signals(void) {
     assert_ok(smlane_job_end(slow_job));
 
     waiter = pthread_self();
-    sigaction(SIGUSR1, &without_restart, NULL);
-    assert_int_equal(pthread_create(&sender, NULL, keep_signalling, NULL), 0);
+    sigaction(SIGUSR1, &without_restart, nullptr);
+    assert_int_equal(pthread_create(&sender, nullptr, keep_signalling, nullptr), 0);
     for (int kind = 0; kind < KINDS; kind++)
         expect_whole_waits(kind);
     expect_whole_timeouts();
@@ -120,5 +120,5 @@ void wait_under_signals(void) {
     finish_jobs();
     expect(*runs == runs_before + 1, "the close ended early");
     stopping = true;
-    pthread_join(sender, NULL);
+    pthread_join(sender, nullptr);
 }

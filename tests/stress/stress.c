@@ -66,20 +66,20 @@ static void stress(void **state) {
     const struct sigaction once = {.sa_handler = show_stack, .sa_flags = SA_RESETHAND};
     (void)state;
     /* cmocka's handlers work only on the thread and in the process that runs the test. */
-    sigaction(SIGSEGV, &once, NULL);
-    sigaction(SIGBUS, &once, NULL);
+    sigaction(SIGSEGV, &once, nullptr);
+    sigaction(SIGBUS, &once, nullptr);
     stress_body();
     assert_int_equal(failures, 0);
 }
 
 int run_stress(void (*body)(void), unsigned most_seconds) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(stress)};
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     signal(SIGALRM, give_up);
     alarm(most_seconds);
     start_gpu();
     stress_body = body;
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 
 static void *keep_reporting(void *unused) {
@@ -98,12 +98,12 @@ static void *keep_reporting(void *unused) {
 void report_progress(void (*print)(void)) {
     pthread_t thread;
     print_progress = print;
-    assert_int_equal(pthread_create(&thread, NULL, keep_reporting, NULL), 0);
+    assert_int_equal(pthread_create(&thread, nullptr, keep_reporting, nullptr), 0);
     pthread_detach(thread);
 }
 
 void end_progress(void) {
     flockfile(stdout);
-    print_progress = NULL;
+    print_progress = nullptr;
     funlockfile(stdout);
 }

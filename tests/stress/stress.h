@@ -7,12 +7,12 @@
 
 #include "jobs.h"
 
-#define PATIENCE (30 * SML_SECOND) /* another process may be taking turns on the card */
+constexpr uint64_t PATIENCE = 30 * SML_SECOND; /* another process may be taking turns on the card */
 
 extern atomic_uint failures;
 
 /* These return whether the check held. */
-bool expect(bool holds, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] bool expect(bool holds, const char *format, ...);
 bool expect_status(smlane_status status, const char *call);
 bool expect_cuda_status(cudaError_t status, const char *call);
 #define expect_ok(call) expect_status(call, #call)

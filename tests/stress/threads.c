@@ -52,7 +52,7 @@ static void *keep_working(void *argument) {
         if (lends)
             rest(self);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void seat_workers(const phase *now) {
@@ -83,14 +83,14 @@ static void run_phase(const phase *now, uint64_t length) {
     seat_workers(now);
     stopping = false;
     for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, keep_working, &workers[i]), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, keep_working, &workers[i]), 0);
     if (now->layouts[1])
         resize_until(now, sml_now() + length);
     else
         sml_sleep(length);
     stopping = true;
     for (size_t i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     if (smlane_lane_grant(lane("c"))->borrows) {
         const smlane_lending lending = lending_of(lane("c"));
         wide_pieces += lending.wide_pieces;
@@ -98,7 +98,7 @@ static void run_phase(const phase *now, uint64_t length) {
     }
     if (failures != failures_before)
         printf("%u failures in %s\n", failures - failures_before, now->layouts[0]);
-    close_layout(NULL);
+    close_layout(nullptr);
     layouts++;
 }
 

@@ -10,7 +10,7 @@ const smlane_device h100 = {.size = sizeof h100,
 const smlane_device a100 = {.size = sizeof a100, .major = 8, .sms = 108, .connections = 8};
 
 smlane_plan *must_plan(const smlane_device *device, const char *layout) {
-    smlane_plan *plan = NULL;
+    smlane_plan *plan = nullptr;
     if (smlane_plan_create(device, layout, &plan) != SMLANE_OK)
         fail_msg("`%s` was refused: %s", layout, smlane_last_error());
     return plan;

@@ -43,7 +43,7 @@ random_layout random_layout_for(const smlane_device *device) {
 
 smlane_plan *try_plan(const smlane_device *device, const random_layout *layout) {
     char text[SMLANE_MAX_LAYOUT + 1];
-    smlane_plan *plan = NULL;
+    smlane_plan *plan = nullptr;
     assert_int_equal(smlane_compose(layout->specs, layout->count, text), SMLANE_OK);
     const smlane_status status = smlane_plan_create(device, text, &plan);
     assert_true(status == SMLANE_OK || status == SMLANE_BAD_LAYOUT);

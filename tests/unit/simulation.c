@@ -1,6 +1,6 @@
 #include "simulation.h"
 
-#define SHORTEST_NAP_NS (10 * SML_US) /* for less, the library spins */
+constexpr uint64_t SHORTEST_NAP_NS = 10 * SML_US; /* for less, the library spins */
 enum { HOME_SMS = 36, LENT_SMS = 32 };
 
 static uint64_t random_us(unsigned least, unsigned most) {

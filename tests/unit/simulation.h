@@ -7,8 +7,8 @@
 #include "support.h"
 
 enum { MOST_LENDERS = 3, MOST_PARTS = 8, PIECES = 600, MOST_REQUESTS = 2048 };
-#define LONGEST_PIECE_NS (900 * SML_US)
-#define LAUNCH_NS (4 * SML_US)
+constexpr uint64_t LONGEST_PIECE_NS = 900 * SML_US;
+constexpr uint64_t LAUNCH_NS = 4 * SML_US;
 
 typedef enum habit { PERIODIC, ANNOUNCED, RANDOM, HABITS } habit;
 

@@ -6,7 +6,7 @@ static sml_writer description(void) {
 }
 
 const char *refusal(const smlane_device *device, const char *layout) {
-    smlane_plan *plan = NULL;
+    smlane_plan *plan = nullptr;
     if (smlane_plan_create(device, layout, &plan) != SMLANE_BAD_LAYOUT)
         fail_msg("`%s` was not refused as a bad layout", layout);
     assert_null(plan);

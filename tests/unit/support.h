@@ -12,7 +12,7 @@
 #include "plan/plan.h"
 #include "plan/text.h"
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define TEST(name) static void name([[maybe_unused]] void **state)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 extern const smlane_device h100, a100;

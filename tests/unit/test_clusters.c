@@ -100,5 +100,5 @@ int main(void) {
         cmocka_unit_test(there_are_only_so_many_groups),
         cmocka_unit_test(a_card_without_wide_groups_refuses_them),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -149,5 +149,5 @@ int main(void) {
         cmocka_unit_test(a_long_line_is_shown_around_the_place),
         cmocka_unit_test(control_characters_are_harmless),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

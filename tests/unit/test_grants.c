@@ -54,10 +54,10 @@ TEST(a_floor_rounds_up_to_the_step_but_not_past_the_lane) {
 }
 
 TEST(no_plan_has_no_lanes) {
-    assert_int_equal(smlane_plan_count(NULL), 0);
-    assert_null(smlane_plan_lane(NULL, 0));
-    assert_false(smlane_plan_queues_apart(NULL));
-    smlane_plan_destroy(NULL);
+    assert_int_equal(smlane_plan_count(nullptr), 0);
+    assert_null(smlane_plan_lane(nullptr, 0));
+    assert_false(smlane_plan_queues_apart(nullptr));
+    smlane_plan_destroy(nullptr);
 }
 
 int main(void) {
@@ -70,5 +70,5 @@ int main(void) {
         cmocka_unit_test(a_floor_rounds_up_to_the_step_but_not_past_the_lane),
         cmocka_unit_test(no_plan_has_no_lanes),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -113,5 +113,5 @@ int main(void) {
         cmocka_unit_test(opting_in_is_needed_past_48_kib_in_all),
         cmocka_unit_test(a_block_takes_whole_warps),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

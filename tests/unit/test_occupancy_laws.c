@@ -87,7 +87,7 @@ TEST(the_best_block_is_the_largest_with_the_most_threads_resident) {
         size_t bytes = random_smem() / 256;
         smlane_block_search search =
             SMLANE_BLOCK_SEARCH(.dynamic_smem = random_smem(),
-                                .smem_for = round % 2 ? per_thread : NULL, .argument = &bytes);
+                                .smem_for = round % 2 ? per_thread : nullptr, .argument = &bytes);
         smlane_shape best = SMLANE_SHAPE();
         search.max_threads = random_below(2) ? random_threads() : 0;
         kernel.sms = 1 + random_below(132);
@@ -146,5 +146,5 @@ int main(void) {
         cmocka_unit_test(the_best_block_is_the_largest_with_the_most_threads_resident),
         cmocka_unit_test(extreme_values_do_not_overflow),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,9 +13,9 @@ static void assert_shape_calls_fail(const smlane_kernel *kernel, const smlane_sh
     size_t count = 7;
     assert_fails(smlane_occupancy(kernel, with, &fit), status, words);
     assert_fails(smlane_largest_cluster(kernel, with, &size), status, words);
-    assert_fails(smlane_wave_steps(kernel, with, NULL, 0, &count), status, words);
+    assert_fails(smlane_wave_steps(kernel, with, nullptr, 0, &count), status, words);
     assert_fails(smlane_check_launch(kernel, with), status, words);
-    assert_fails(smlane_launch(kernel, NULL, with, NULL), status, words);
+    assert_fails(smlane_launch(kernel, nullptr, with, nullptr), status, words);
     assert_true(fit.waves == 7 && size == 7 && count == 7);
 }
 
@@ -24,12 +24,12 @@ static void assert_all_calls_fail(const smlane_kernel *kernel, smlane_status sta
     smlane_shape best = SMLANE_SHAPE();
     assert_fails(smlane_blocks_per_sm(kernel, 1, 0, 0, &(unsigned){0}), status, words);
     assert_fails(smlane_available_smem(kernel, 1, 1, &(size_t){0}), status, words);
-    assert_fails(smlane_best_block(kernel, NULL, &best), status, words);
+    assert_fails(smlane_best_block(kernel, nullptr, &best), status, words);
     assert_shape_calls_fail(kernel, &shape, status, words);
 }
 
 TEST(every_call_checks_the_kernel) {
-    assert_all_calls_fail(NULL, SMLANE_BAD_ARGUMENT, "`kernel`");
+    assert_all_calls_fail(nullptr, SMLANE_BAD_ARGUMENT, "`kernel`");
     assert_all_calls_fail(&(smlane_kernel){.major = 9}, SMLANE_BAD_ARGUMENT, "SMLANE_KERNEL");
     assert_all_calls_fail(&SMLANE_KERNEL(.major = 6, .minor = 1), SMLANE_UNSUPPORTED, "sm_61");
     assert_all_calls_fail(&SMLANE_KERNEL(), SMLANE_UNSUPPORTED, " sm_90");
@@ -41,7 +41,7 @@ TEST(every_call_checks_the_kernel) {
 }
 
 TEST(every_call_checks_the_shape) {
-    assert_shape_calls_fail(&good, NULL, SMLANE_BAD_ARGUMENT, "`shape`");
+    assert_shape_calls_fail(&good, nullptr, SMLANE_BAD_ARGUMENT, "`shape`");
     assert_shape_calls_fail(&good, &(smlane_shape){.block = {1}}, SMLANE_BAD_ARGUMENT,
                             "SMLANE_SHAPE");
     assert_shape_calls_fail(&good, &SMLANE_SHAPE(.grid = {1}), SMLANE_BAD_ARGUMENT, "`block`");
@@ -50,15 +50,15 @@ TEST(every_call_checks_the_shape) {
 }
 
 TEST(outputs_are_needed) {
-    assert_bad(smlane_occupancy(&good, &shape, NULL), "`fit`");
+    assert_bad(smlane_occupancy(&good, &shape, nullptr), "`fit`");
     assert_bad(smlane_occupancy(&good, &shape, &(smlane_fit){0}), "SMLANE_FIT");
-    assert_bad(smlane_blocks_per_sm(&good, 1, 0, 0, NULL), "`blocks`");
-    assert_bad(smlane_available_smem(&good, 1, 1, NULL), "`bytes`");
-    assert_bad(smlane_largest_cluster(&good, &shape, NULL), "`size`");
-    assert_bad(smlane_best_block(&good, NULL, NULL), "`shape`");
-    assert_bad(smlane_best_block(&good, NULL, &(smlane_shape){0}), "SMLANE_SHAPE");
-    assert_bad(smlane_wave_steps(&good, &shape, NULL, 0, NULL), "`count`");
-    assert_bad(smlane_wave_steps(&good, &shape, NULL, 1, &(size_t){0}), "`steps`");
+    assert_bad(smlane_blocks_per_sm(&good, 1, 0, 0, nullptr), "`blocks`");
+    assert_bad(smlane_available_smem(&good, 1, 1, nullptr), "`bytes`");
+    assert_bad(smlane_largest_cluster(&good, &shape, nullptr), "`size`");
+    assert_bad(smlane_best_block(&good, nullptr, nullptr), "`shape`");
+    assert_bad(smlane_best_block(&good, nullptr, &(smlane_shape){0}), "SMLANE_SHAPE");
+    assert_bad(smlane_wave_steps(&good, &shape, nullptr, 0, nullptr), "`count`");
+    assert_bad(smlane_wave_steps(&good, &shape, nullptr, 1, &(size_t){0}), "`steps`");
 }
 
 TEST(questions_without_an_answer_say_what_is_missing) {
@@ -74,10 +74,10 @@ TEST(questions_without_an_answer_say_what_is_missing) {
     assert_fails(smlane_best_block(&good, &SMLANE_BLOCK_SEARCH(.dynamic_smem = 228 * KIB), &best),
                  SMLANE_UNSUPPORTED, "232448");
     assert_bad(smlane_occupancy(&good, &clustered, &SMLANE_FIT()), "profile");
-    assert_bad(smlane_wave_steps(&good, &clustered, NULL, 0, &number), "`grid`");
-    assert_bad(smlane_wave_steps(&HOPPER(), &shape, NULL, 0, &number), "`sms`");
-    assert_bad(smlane_wave_steps(&HOPPER(.sms = UINT32_MAX), &shape, NULL, 0, &number), "`sms`");
-    assert_bad(smlane_launch(&good, NULL, &shape, NULL), "smlane_read_kernel()");
+    assert_bad(smlane_wave_steps(&good, &clustered, nullptr, 0, &number), "`grid`");
+    assert_bad(smlane_wave_steps(&HOPPER(), &shape, nullptr, 0, &number), "`sms`");
+    assert_bad(smlane_wave_steps(&HOPPER(.sms = UINT32_MAX), &shape, nullptr, 0, &number), "`sms`");
+    assert_bad(smlane_launch(&good, nullptr, &shape, nullptr), "smlane_read_kernel()");
     assert_string_equal(smlane_limit_name(SMLANE_LIMITS), "unknown");
 }
 
@@ -85,8 +85,8 @@ TEST(placing_needs_a_lane_of_the_plan) {
     smlane_plan *plan = must_plan(&h100, "a=8,b=rest");
     smlane_kernel kernel = good;
     assert_bad(smlane_plan_place(plan, 2, &kernel), "the layout has 2");
-    assert_bad(smlane_plan_place(NULL, 0, &kernel), "`plan`");
-    assert_bad(smlane_plan_place(plan, 0, NULL), "`kernel`");
+    assert_bad(smlane_plan_place(nullptr, 0, &kernel), "`plan`");
+    assert_bad(smlane_plan_place(plan, 0, nullptr), "`kernel`");
     assert_bad(smlane_plan_place(plan, 0, &(smlane_kernel){0}), "SMLANE_KERNEL");
     assert_int_equal(kernel.device_sms, 0);
     smlane_plan_destroy(plan);
@@ -100,5 +100,5 @@ int main(void) {
         cmocka_unit_test(questions_without_an_answer_say_what_is_missing),
         cmocka_unit_test(placing_needs_a_lane_of_the_plan),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -3,8 +3,8 @@
 #include "support.h"
 #include "wait/pace.h"
 
-#define OVERSLEEP_NS (10 * SML_US)
-#define WAKING_NS (3 * SML_US) /* the CPU time that a nap costs */
+constexpr uint64_t OVERSLEEP_NS = 10 * SML_US;
+constexpr uint64_t WAKING_NS = 3 * SML_US; /* the CPU time that a nap costs */
 enum { LEARNING_ROUNDS = 2 * SML_REMEMBERED, ROUNDS = 100 };
 
 typedef struct outcome {
@@ -132,7 +132,7 @@ TEST(a_rest_is_never_zero_or_long) {
             sml_history_add(&history, random_below(2) ? jittered(near) : any_length(1, 53) - 1);
         const uint64_t around = near + random_below(SML_MS) - sml_earlier(near, SML_MS / 2);
         const uint64_t waited = random_below(2) ? around : any_length(1, 53) - 1;
-        const sml_rest rest = sml_pace(i % 100 ? &history : NULL, waited, random_below(101000));
+        const sml_rest rest = sml_pace(i % 100 ? &history : nullptr, waited, random_below(101000));
         assert_in_range(rest.ns, 1, 2 * SML_MS);
     }
 }
@@ -148,5 +148,5 @@ int main(void) {
         cmocka_unit_test(one_outlier_costs_the_next_wait_nothing),
         cmocka_unit_test(a_rest_is_never_zero_or_long),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

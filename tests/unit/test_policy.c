@@ -2,7 +2,7 @@
 #include "simulation.h"
 
 enum { CASES = 300 };
-#define T0 SML_SECOND
+constexpr uint64_t T0 = SML_SECOND;
 
 static void for_each_piece(void (*check)(const simulation *, const piece *)) {
     for (int i = 0; i < CASES; i++) {
@@ -152,5 +152,5 @@ int main(void) {
         cmocka_unit_test(a_long_piece_idles_for_a_lender_that_is_nearly_done),
         cmocka_unit_test(an_estimate_rises_at_once_and_falls_slowly),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

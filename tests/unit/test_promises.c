@@ -64,7 +64,7 @@ TEST(every_lane_reaches_its_cluster_size_wherever_sms_are_taken) {
         smlane_plan *plan = try_plan(&device, &layout);
         for (unsigned attempt = 0; plan && attempt < 4; attempt++)
             assert_promises_hold(*c, plan, attempt == 0);
-        planned += plan != NULL;
+        planned += plan != nullptr;
         smlane_plan_destroy(plan);
     }
     assert_true(planned > 2000);
@@ -74,5 +74,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_lane_reaches_its_cluster_size_wherever_sms_are_taken),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

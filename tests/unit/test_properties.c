@@ -62,7 +62,7 @@ TEST(a_plan_grants_what_was_asked_and_no_sm_twice) {
         smlane_plan *plan = try_plan(device, &layout);
         if (plan)
             assert_plan(device, &layout, plan);
-        planned += plan != NULL;
+        planned += plan != nullptr;
         smlane_plan_destroy(plan);
     }
     assert_true(planned > ROUNDS / 3);
@@ -99,7 +99,7 @@ TEST(every_suggestion_plans) {
         const smlane_device *device = round % 4 ? &h100 : &a100;
         const random_layout layout = random_layout_for(device);
         smlane_plan *plan = try_plan(device, &layout);
-        const char *advice = plan ? NULL : strstr(smlane_last_error(), "would work: `");
+        const char *advice = plan ? nullptr : strstr(smlane_last_error(), "would work: `");
         smlane_plan_destroy(plan);
         for (; advice; advice = strstr(advice + 1, ", or `"), followed++)
             assert_advice_works(device, layout, strchr(advice, '`'));
@@ -108,7 +108,7 @@ TEST(every_suggestion_plans) {
 }
 
 static void assert_answered(const char *layout) {
-    smlane_plan *plan = NULL;
+    smlane_plan *plan = nullptr;
     const smlane_status status = smlane_plan_create(&h100, layout, &plan);
     smlane_plan_destroy(plan);
     if (status == SMLANE_OK)
@@ -142,5 +142,5 @@ int main(void) {
         cmocka_unit_test(every_suggestion_plans),
         cmocka_unit_test(damaged_text_is_planned_or_refused_in_plain_ascii),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -121,5 +121,5 @@ int main(void) {
         cmocka_unit_test(the_cause_is_named),
         cmocka_unit_test(following_each_refusal_ends_in_the_largest_shape_that_passes),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -79,5 +79,5 @@ int main(void) {
         cmocka_unit_test(shared_goes_with_no_size_and_no_lending),
         cmocka_unit_test(a_spec_can_be_shared),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

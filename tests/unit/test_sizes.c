@@ -26,7 +26,7 @@ TEST(profiles_are_found_by_name_in_any_case) {
     assert_true(card.driver >= 13000);
     assert_int_equal(smlane_profile("h100", &card), SMLANE_NO_DEVICE);
     assert_contains(smlane_last_error(), "h100-sxm");
-    assert_int_equal(smlane_profile(NULL, &card), SMLANE_BAD_ARGUMENT);
+    assert_int_equal(smlane_profile(nullptr, &card), SMLANE_BAD_ARGUMENT);
     assert_null(smlane_profile_name(UINT32_MAX));
 }
 
@@ -105,13 +105,13 @@ TEST(a_device_that_cannot_exist_is_a_bad_argument) {
     unsized.size = 0;
     crowded.clusters[3] = 8;
     const smlane_device devices[] = {empty, unsized, crowded};
-    smlane_plan *plan = NULL;
+    smlane_plan *plan = nullptr;
     for (size_t i = 0; i < COUNT_OF(devices); i++) {
         assert_int_equal(smlane_plan_create(&devices[i], "a=2", &plan), SMLANE_BAD_ARGUMENT);
         assert_int_equal(smlane_plan_create(&devices[i], "a=", &plan), SMLANE_BAD_LAYOUT);
     }
-    assert_int_equal(smlane_plan_create(NULL, "a=2", &plan), SMLANE_BAD_ARGUMENT);
-    assert_int_equal(smlane_plan_create(NULL, "a=", &plan), SMLANE_BAD_LAYOUT);
+    assert_int_equal(smlane_plan_create(nullptr, "a=2", &plan), SMLANE_BAD_ARGUMENT);
+    assert_int_equal(smlane_plan_create(nullptr, "a=", &plan), SMLANE_BAD_LAYOUT);
     assert_null(plan);
 }
 
@@ -130,5 +130,5 @@ int main(void) {
         cmocka_unit_test(the_driver_changes_nothing),
         cmocka_unit_test(a_device_that_cannot_exist_is_a_bad_argument),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

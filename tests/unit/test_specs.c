@@ -87,7 +87,7 @@ TEST(counts_and_lengths_have_limits) {
     assert_contains(smlane_last_error(), "4157 bytes");
     assert_int_equal(smlane_compose(specs, 0, text), SMLANE_BAD_LAYOUT);
     assert_int_equal(smlane_compose(specs, SIZE_MAX, text), SMLANE_BAD_LAYOUT);
-    assert_int_equal(smlane_compose(NULL, 1, text), SMLANE_BAD_ARGUMENT);
+    assert_int_equal(smlane_compose(nullptr, 1, text), SMLANE_BAD_ARGUMENT);
     specs[1].size = 0;
     assert_int_equal(smlane_compose(specs, 2, text), SMLANE_BAD_ARGUMENT);
     assert_int_equal(smlane_compose(specs + 1, 1, text), SMLANE_BAD_ARGUMENT);
@@ -117,7 +117,7 @@ TEST(adopted_lanes_keep_their_sizes) {
     smlane_spec specs[] = {SMLANE_SPEC(.name = "a", .cluster = 4),
                            SMLANE_SPEC(.name = "b", .priority = SMLANE_PRIORITY_HIGH)};
     const unsigned sms[] = {12, 10};
-    smlane_plan *plan = NULL;
+    smlane_plan *plan = nullptr;
     assert_int_equal(sml_plan_adopted(&h100, specs, sms, 2, &plan), SMLANE_OK);
     assert_string_equal(plan->lanes[1].name, "b");
     assert_int_equal(plan->lanes[0].sms, 12);
@@ -148,5 +148,5 @@ int main(void) {
         cmocka_unit_test(specs_of_an_older_or_a_newer_header_are_read),
         cmocka_unit_test(adopted_lanes_keep_their_sizes),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

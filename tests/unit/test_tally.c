@@ -112,5 +112,5 @@ int main(void) {
         cmocka_unit_test(only_a_late_request_has_missed_its_deadline),
         cmocka_unit_test(a_request_counts_once_and_a_failure_not_at_all),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

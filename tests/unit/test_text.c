@@ -134,7 +134,7 @@ TEST(oversized_text_is_refused_without_reading_to_its_end) {
 TEST(text_is_checked_without_a_device) {
     assert_int_equal(sml_layout_check("a=5000,b=rest"), SMLANE_OK);
     assert_int_equal(sml_layout_check("a=rest,b=rest"), SMLANE_BAD_LAYOUT);
-    assert_int_equal(sml_layout_check(NULL), SMLANE_BAD_ARGUMENT);
+    assert_int_equal(sml_layout_check(nullptr), SMLANE_BAD_ARGUMENT);
 }
 
 TEST(values_outside_their_enums_have_a_name) {
@@ -159,5 +159,5 @@ int main(void) {
         cmocka_unit_test(text_is_checked_without_a_device),
         cmocka_unit_test(values_outside_their_enums_have_a_name),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -121,7 +121,7 @@ TEST(steps_beyond_the_capacity_are_only_counted) {
     smlane_wave_step steps[2] = {0};
     size_t count = 0;
     shape.grid[0] = 16;
-    assert_ok(smlane_wave_steps(&kernel, &shape, NULL, 0, &count));
+    assert_ok(smlane_wave_steps(&kernel, &shape, nullptr, 0, &count));
     assert_int_equal(count, 5);
     assert_ok(smlane_wave_steps(&kernel, &shape, steps, 1, &count));
     assert_true(count == 5 && steps[0].sms == 2 && steps[0].waves == 8 && steps[1].sms == 0);
@@ -136,5 +136,5 @@ int main(void) {
         cmocka_unit_test(wave_steps_are_the_granted_sizes_that_save_a_wave),
         cmocka_unit_test(steps_beyond_the_capacity_are_only_counted),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

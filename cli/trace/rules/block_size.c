@@ -9,7 +9,7 @@ static unsigned threads_taken(const launch_fit *on) {
 }
 
 /* A grid that leaves most of the room empty gains nothing from fuller warps. */
-static double loss_of(__attribute__((unused)) const scene *at, const launch_fit *on) {
+static double loss_of([[maybe_unused]] const scene *at, const launch_fit *on) {
     if (on->blocks < on->fit.resident_blocks / 2 || !fit_is_programs(on))
         return 0;
     return 1 - (double)on->threads / threads_taken(on);

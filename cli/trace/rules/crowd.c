@@ -83,7 +83,7 @@ task *scene_last_to_end(const scene *at, trace_ns launched_by, trace_ns after, t
         if ((each->call ? each->call->start : each->work->start) <= launched_by)
             return each;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The GPU's clock may be a little ahead. */

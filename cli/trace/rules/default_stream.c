@@ -6,7 +6,7 @@ static bool is_blocking(trace_stream_kind kind) {
 }
 
 static void find(const scene *at, ledger *to) {
-    task *legacy = NULL;
+    task *legacy = nullptr;
     for (task *each = at->tasks; each < at->tasks + at->task_count; each++) {
         const trace_stream_kind kind = stream_of(at, each)->kind;
         if (kind == TRACE_STREAM_LEGACY)
@@ -16,7 +16,7 @@ static void find(const scene *at, ledger *to) {
                  legacy->call->start < each->call->start &&
                  legacy->work->end <= each->work->start &&
                  (at->process->confined || legacy->work->context == each->work->context))
-            ledger_add_wait(to, at, each, legacy, NULL, each->ready, legacy->work->end);
+            ledger_add_wait(to, at, each, legacy, nullptr, each->ready, legacy->work->end);
     }
 }
 

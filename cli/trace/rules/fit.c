@@ -45,10 +45,10 @@ bool fit_is_programs(const launch_fit *on) {
         "sm80_",     "sm86_",        "sm89_",       "sm90_",      "sm100_",
         "sm120_",    "fmha_",        "gemv",        "gemmk1_",    "gemmSN_",
         "splitK",    "nchwTo",       "nhwcTo",      "nhwcAdd",    "implicit_convolve",
-        "wgrad_alg", "dgrad_engine", "regular_fft", "vector_fft", NULL};
+        "wgrad_alg", "dgrad_engine", "regular_fft", "vector_fft", nullptr};
     static const char *const parts[] = {
         "cublas", "cudnn", "cutlass",    "cufft",   "cusparse", "cusolver",
-        "xmma",   "cub::", "at::native", "flash::", "thrust::", NULL};
+        "xmma",   "cub::", "at::native", "flash::", "thrust::", nullptr};
     const char *name = on->launch->name;
     name += strncmp(name, "void ", strlen("void ")) ? 0 : strlen("void ");
     for (const char *const *start = starts; *start; start++)

@@ -18,7 +18,7 @@ bool ledger_add_wait(ledger *to, const scene *at, task *victim, const task *hold
     if (victim->wait_explained || end - start <= LATENCY_NS)
         return false;
     victim->wait_explained = true;
-    ledger_add(to, (charge){at, NULL, victim, holder, call, start, end, end - start});
+    ledger_add(to, (charge){at, nullptr, victim, holder, call, start, end, end - start});
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 #define LOW_OCCUPANCY 0.25
 
-static double loss_of(__attribute__((unused)) const scene *at, const launch_fit *on) {
+static double loss_of([[maybe_unused]] const scene *at, const launch_fit *on) {
     if (on->fit.occupancy > LOW_OCCUPANCY || on->fit.waves < 2 || !fit_is_programs(on))
         return 0;
     /* A grid that is little more than a wave has few more blocks to bring in. */
@@ -23,7 +23,7 @@ static void find(const scene *at, ledger *to) {
 
 static char *limits_of(const launch_fit *on) {
     const uint64_t smem = (uint64_t)on->launch->static_smem + on->launch->dynamic_smem;
-    char *limits = NULL;
+    char *limits = nullptr;
     for (smlane_limit limit = 0; limit < SMLANE_LIMITS; limit++) {
         if (!(on->fit.limited_by & 1U << limit))
             continue;

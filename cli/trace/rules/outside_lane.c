@@ -22,19 +22,19 @@ static void charge_stray(const scene *at, ledger *to, task *outside, task *insid
     const trace_ns from = inside->ordered || !waited(inside) ? inside->work->start : inside->ready;
     const trace_ns start = later(from, outside->work->start);
     const trace_ns end = earlier(inside->work->end, outside->work->end);
-    ledger_add(to, (charge){at, stray, inside, outside, NULL, start, end, end - start});
+    ledger_add(to, (charge){at, stray, inside, outside, nullptr, start, end, end - start});
     inside->wait_explained |= start < earlier(end, inside->work->start);
 }
 
 static void find(const scene *at, ledger *to) {
-    task *outside = NULL, *inside = NULL;
+    task *outside = nullptr, *inside = nullptr;
     for (task *each = at->tasks; each < at->tasks + at->task_count; each++) {
         const trace_work *work = each->work;
         if (!is_kernel(each))
             continue;
         if (has_escaped(at, each)) {
             each->unexplained = 0;
-            ledger_add(to, (charge){at, escaped, each, NULL, NULL, work->start, work->end,
+            ledger_add(to, (charge){at, escaped, each, nullptr, nullptr, work->start, work->end,
                                     run_time(each)});
         } else if (is_stray(at, each)) {
             charge_stray(at, to, each, inside);

@@ -25,11 +25,11 @@ static phrase say_amount(double amount, double step, const char *const *units) {
 }
 
 phrase say_time(trace_ns ns) {
-    return say_amount((double)ns, 1000, (const char *[]){"ns", "us", "ms", "s", NULL});
+    return say_amount((double)ns, 1000, (const char *[]){"ns", "us", "ms", "s", nullptr});
 }
 
 phrase say_bytes(uint64_t bytes) {
-    return say_amount((double)bytes, 1024, (const char *[]){"bytes", "KiB", "MiB", "GiB", NULL});
+    return say_amount((double)bytes, 1024, (const char *[]){"bytes", "KiB", "MiB", "GiB", nullptr});
 }
 
 phrase say_name(const scene *at, const task *of) {

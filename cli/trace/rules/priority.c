@@ -19,14 +19,14 @@ static void find(const scene *at, ledger *to) {
     for (task *each = at->tasks; each < at->tasks + at->task_count; each++) {
         if (!is_kernel(each))
             continue;
-        task **on_its_sms = all[sms_id(at, each)].last_to_end, *holder = NULL;
+        task **on_its_sms = all[sms_id(at, each)].last_to_end, *holder = nullptr;
         const size_t level = level_of(at, each);
         for (size_t lower = 0; lower < level; lower++)
             holder = on_its_sms[lower] ? last_to_end(holder, on_its_sms[lower]) : holder;
         const bool has_rival = on_its_sms[level] && on_its_sms[level]->work->end > each->ready;
         /* Blocks that take half the room of each SM may leave too little. */
         if (holder && holder->crowd >= 0.5 && !has_rival && !each->ordered && waited(each))
-            ledger_add_wait(to, at, each, holder, NULL, each->ready, holder->work->end);
+            ledger_add_wait(to, at, each, holder, nullptr, each->ready, holder->work->end);
         on_its_sms[level] = last_to_end(on_its_sms[level], each);
     }
     free(all);

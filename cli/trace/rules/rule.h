@@ -62,7 +62,7 @@ bool ledger_add_wait(ledger *to, const scene *at, task *victim, const task *hold
 void ledger_settle(ledger *charges, const rule *by, advice *found);
 
 /* Text for a finding, which owns it. Names keep all but their control characters. */
-char *say_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] char *say_text(const char *format, ...);
 
 /* Text that lasts until the end of the enclosing statement. */
 typedef struct phrase {

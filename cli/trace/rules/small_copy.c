@@ -14,12 +14,12 @@ static void find(const scene *at, ledger *to) {
         if (work->kind != TRACE_COPY)
             continue;
         task **large = &largest[is_on_host(work->from)][is_on_host(work->to)];
-        const trace_work *before = *large ? (*large)->work : NULL;
+        const trace_work *before = *large ? (*large)->work : nullptr;
         if (!before || before->end < each->ready || before->bytes / LARGER < work->bytes)
             *large = each;
         else if ((*large)->stream != each->stream && !each->ordered && waited(each) &&
                  work->start - before->end < LARGER * LATENCY_NS)
-            ledger_add_wait(to, at, each, *large, NULL, each->ready, before->end);
+            ledger_add_wait(to, at, each, *large, nullptr, each->ready, before->end);
     }
 }
 

@@ -31,7 +31,7 @@ static void find_stalls(const scene *at, ledger *to, unsigned kinds) {
         const trace_ns launched = each->call ? each->call->end : LONG_AGO;
         for (; seen < at->request_count && at->requests[seen]->call->start < launched; seen++) {
             const trace_call *call = at->requests[seen]->call;
-            const task *holder = kinds >> call->kind & 1 ? scene_awaited(at, call) : NULL;
+            const task *holder = kinds >> call->kind & 1 ? scene_awaited(at, call) : nullptr;
             if (holder && (!latest.call || holder->work->end > latest.holder->work->end))
                 latest = (stall){call, holder};
         }
@@ -56,7 +56,7 @@ static void describe_free(const charge *worst, advice_finding *finding) {
 
 /* A lazy load may also return at once, and leave the waiting to the kernels that follow it. */
 static void find_waits_for_loads(const scene *at, ledger *to) {
-    const trace_call *load = NULL;
+    const trace_call *load = nullptr;
     size_t seen = 0;
     for (task *each = at->tasks; each < at->tasks + at->task_count; each++) {
         if (!waited(each) || each->ordered)

@@ -33,7 +33,7 @@ static void find(const scene *at, ledger *to) {
         latest[each->work->channel] = each;
         if (ahead && waited(each) && !each->ordered && was_behind(each, ahead) &&
             had_room(at, each, ahead))
-            ledger_add_wait(to, at, each, ahead, NULL, each->ready, each->work->start);
+            ledger_add_wait(to, at, each, ahead, nullptr, each->ready, each->work->start);
     }
     free(latest);
 }

@@ -39,7 +39,7 @@ static void run(const char *name, uint32_t context, uint32_t stream, uint64_t at
 
 static void launch(const char *name, unsigned count) {
     for (unsigned i = 0; i < count; i++) {
-        CALL(cuLaunchKernel, 0, .hStream = NULL);
+        CALL(cuLaunchKernel, 0, .hStream = nullptr);
         run(name, PRIMARY, STAND_IN_LEGACY, sml_now(), 0, 0);
     }
 }
@@ -58,13 +58,13 @@ static void streams(void) {
     nvtxNameCuStreamA(urgent, "urgent");
     CALL(cuLaunchKernel, 0, .hStream = urgent);
     run("_Z4slowILi4EEvPf", PRIMARY, id, base, 300000, 0);
-    CALL(cuLaunchKernel_ptsz, 0, .hStream = NULL);
+    CALL(cuLaunchKernel_ptsz, 0, .hStream = nullptr);
     run("quick", PRIMARY, STAND_IN_PER_THREAD, base + 100 * SML_MS, 1000, 0);
     CALL(cuGraphLaunch, 0, .hStream = urgent);
     run("branch", PRIMARY, id, base + 500 * SML_MS, 200000, 2);
     run("branch", PRIMARY, id, base + 550 * SML_MS, 100000, 2);
     run("branch", PRIMARY, INTERNAL, base + 500 * SML_MS, 100000, 2);
-    CALL(cuMemcpyHtoDAsync_v2, 0, .hStream = NULL);
+    CALL(cuMemcpyHtoDAsync_v2, 0, .hStream = nullptr);
     RECORD(Memcpy6, MEMCPY, .contextId = PRIMARY, .streamId = STAND_IN_LEGACY, .bytes = 4096,
            .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
            .flags = CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC, .start = base + 900 * SML_MS,
@@ -124,8 +124,8 @@ static void lanes(void) {
             if (!i || !lane)
                 run(layouts[i], 2 + lane, id, sml_now(), 1, 0);
         }
-        if (smlane_job_create(smlane_lane_at(gpu, 0), NULL, &job) != SMLANE_OK ||
-            smlane_job_fire(job, NULL, NULL) != SMLANE_BAD_ARGUMENT || smlane_close(gpu))
+        if (smlane_job_create(smlane_lane_at(gpu, 0), nullptr, &job) != SMLANE_OK ||
+            smlane_job_fire(job, nullptr, nullptr) != SMLANE_BAD_ARGUMENT || smlane_close(gpu))
             exit(97);
     }
 }
@@ -135,7 +135,7 @@ static void fork_and_exit(void) {
         nvtxMarkA("in the child");
         exit(0);
     }
-    (void)wait(NULL);
+    (void)wait(nullptr);
 }
 
 static void ignore_call(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -160,16 +160,16 @@ static void play(const char *scene) {
         if (strcmp(scene, scenes[i].name) == 0)
             scenes[i].play();
     if (strcmp(scene, "rival") == 0)
-        (void)cuptiSubscribe(&(CUpti_SubscriberHandle){0}, ignore_call, NULL);
+        (void)cuptiSubscribe(&(CUpti_SubscriberHandle){0}, ignore_call, nullptr);
     if (strncmp(scene, "rename", strlen("rename")) == 0)
-        rename_often((unsigned)strtoul(scene + strlen("rename"), NULL, 10));
+        rename_often((unsigned)strtoul(scene + strlen("rename"), nullptr, 10));
     if (strcmp(scene, "hold") == 0)
         stand_in_hold(true);
     if (strcmp(scene, "pause") == 0)
         sleep(1);
     if (strcmp(scene, "kill") == 0)
         (void)raise(SIGKILL);
-    launch("_Z4tinyv", (unsigned)strtoul(scene, NULL, 10));
+    launch("_Z4tinyv", (unsigned)strtoul(scene, nullptr, 10));
 }
 
 int main(int argc, char **argv) {

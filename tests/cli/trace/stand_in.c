@@ -1,7 +1,6 @@
 #include "stand_in.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -21,7 +20,7 @@ static CUpti_CallbackFunc subscribed;
 
 static void deliver(void) {
     for (size_t i = 0; i < buffer_count; i++)
-        complete(NULL, 0, buffers[i].start, buffers[i].bytes, buffers[i].used);
+        complete(nullptr, 0, buffers[i].start, buffers[i].bytes, buffers[i].used);
     buffer_count = 0;
 }
 
@@ -34,8 +33,8 @@ static struct buffer *find_room(void) {
     struct buffer *added = &buffers[buffer_count];
     added->used = 0;
     request(&added->start, &added->bytes, &most_records);
-    buffer_count += added->start != NULL;
-    return added->start ? added : NULL;
+    buffer_count += added->start != nullptr;
+    return added->start ? added : nullptr;
 }
 
 void stand_in_record(const void *record, size_t bytes) {
@@ -75,11 +74,11 @@ void stand_in_call(CUpti_CallbackId id, const void *parameters, uint32_t number,
                                .correlationId = number};
     if (!watched[id])
         return;
-    subscribed(NULL, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    subscribed(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
     if (us)
         usleep(us);
     data.callbackSite = CUPTI_API_EXIT;
-    subscribed(NULL, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    subscribed(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
 }
 
 uint32_t stand_in_id(const void *handle) {

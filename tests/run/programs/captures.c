@@ -81,7 +81,9 @@ static void try_during_capture(const char *name, cudaError_t (*call)(void), stre
 
 static void other_calls(void) {
 #define CALL(function)                                                                             \
-    { #function, function }
+    {                                                                                              \
+        #function, function                                                                        \
+    }
     static const struct {
         const char *name;
         cudaError_t (*make)(void);

@@ -12,10 +12,10 @@ static atomic_uint faults, faults_in_case;
 static uint32_t lane[SM_IDS];
 
 int run_groups(int argc, char **argv, const group *groups, size_t count) {
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     if (!expect(argc > 2, "usage: %s SMS GROUP...", argv[0]))
         return 2;
-    lane_sms = strtoul(argv[1], NULL, 10);
+    lane_sms = strtoul(argv[1], nullptr, 10);
     for (int i = 2; i < argc; i++) {
         size_t g = 0;
         while (g < count && strcmp(groups[g].name, argv[i]) != 0)

@@ -10,10 +10,10 @@
 #include "base/clock.h"
 #include "kernels.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
+#define COUNT_OF(array) (sizeof(array) / sizeof(typeof(*(array))))
 /* Other programs take turns on the GPU meanwhile, so nothing is judged by how long it takes. */
-#define SLOW (10 * SML_MS)
-#define HOLD_LIMIT (3 * SML_SECOND)
+constexpr uint64_t SLOW = 10 * SML_MS;
+constexpr uint64_t HOLD_LIMIT = 3 * SML_SECOND;
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #define PER_THREAD_BUILD true
@@ -35,9 +35,9 @@ int verdict(void);
 void begin_case(const char *name);
 
 /* These are thread-safe. */
-__attribute__((format(printf, 2, 3))) bool expect(bool holds, const char *otherwise, ...);
+[[gnu::format(printf, 2, 3)]] bool expect(bool holds, const char *otherwise, ...);
 /* For what CUDA does not promise: it must be the same with and without a lane. */
-__attribute__((format(printf, 1, 2))) void answer(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void answer(const char *format, ...);
 #define SUCCEEDS(call) expect_code(call, #call, __LINE__)
 bool expect_code(int code, const char *call, int line);
 

@@ -144,7 +144,9 @@ static void check_copy(const form *way, buffer to, buffer from) {
 
 static void every_form_of_copy(void) {
 #define FORM(function, pairs)                                                                      \
-    { #function, function, pairs }
+    {                                                                                              \
+        #function, function, pairs                                                                 \
+    }
     static const form forms[] = {FORM(linear, ANY_PAIR),
                                  FORM(large, ANY_PAIR),
                                  FORM(pitched, ANY_PAIR),

@@ -14,8 +14,8 @@ static cudaGraph_t add_condition(cudaGraph_t graph, enum cudaGraphConditionalNod
     parameters.conditional.handle = *condition;
     parameters.conditional.type = type;
     parameters.conditional.size = 1;
-    if (!CUDA(cudaGraphAddNode(&(cudaGraphNode_t){0}, graph, NULL, NULL, 0, &parameters)))
-        return NULL;
+    if (!CUDA(cudaGraphAddNode(&(cudaGraphNode_t){0}, graph, nullptr, nullptr, 0, &parameters)))
+        return nullptr;
     return parameters.conditional.phGraph_out[0];
 }
 
@@ -31,7 +31,7 @@ static void a_loop_with_a_captured_body(void) {
     cudaGraph_t graph = new_graph();
     cudaGraphConditionalHandle condition = 0;
     cudaGraph_t body = add_condition(graph, cudaGraphCondTypeWhile, &condition);
-    if (!CUDA(cudaStreamBeginCaptureToGraph(stream, body, NULL, NULL, 0,
+    if (!CUDA(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0,
                                             cudaStreamCaptureModeThreadLocal)))
         return;
     CUDA(mark_in(stream, marks));
@@ -51,7 +51,7 @@ void check_conditions(void) {
 static void expect_launch_from_the_gpu_in_lane(cudaGraph_t graph, bool as_tail, const char *what) {
     cudaStream_t stream = streams[NON_BLOCKING];
     cudaGraphExec_t launched = instantiate(graph, cudaGraphInstantiateFlagDeviceLaunch);
-    if (!CUDA(cudaGraphUpload(launched, NULL)) || !CUDA(cudaStreamSynchronize(NULL)))
+    if (!CUDA(cudaGraphUpload(launched, nullptr)) || !CUDA(cudaStreamSynchronize(nullptr)))
         return;
     begin_capture(stream);
     CUDA(launch_graph_in(stream, launched, as_tail));

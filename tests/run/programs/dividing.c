@@ -10,7 +10,7 @@ typedef struct part {
 
 static part make_part(CUdevResource *sms) {
     part made = {0};
-    CUdevResourceDesc description = NULL;
+    CUdevResourceDesc description = nullptr;
     THROUGH_RUNTIME(cuDevResourceGenerateDesc, 12040, &description, sms, 1);
     THROUGH_RUNTIME(cuGreenCtxCreate, 12040, &made.green, description, 0,
                     CU_GREEN_CTX_DEFAULT_STREAM);
@@ -40,7 +40,7 @@ static void expect_division(cudaStream_t small, cudaStream_t rest) {
     expect_part_of_lane(marks, PART_SMS, "the small part");
     expect_part_of_lane(other_marks, lane_sms - PART_SMS, "the rest");
 
-    CUDA(mark_in(NULL, marks));
+    CUDA(mark_in(nullptr, marks));
     CUDA(cudaDeviceSynchronize());
     expect_whole_lane(marks, "stream 0, beside the parts");
 }
@@ -52,17 +52,17 @@ static void expect_in_part(cudaStream_t stream, const char *what) {
 
 static void own_green_contexts(void) {
     part parts[2];
-    CUcontext context = NULL;
-    cudaStream_t made_inside = NULL;
+    CUcontext context = nullptr;
+    cudaStream_t made_inside = nullptr;
     split(parts);
     expect_division(parts[0].stream, parts[1].stream);
-    CUDA(cudaGraphLaunch(instantiate(captured_graph(parts[0].stream, &marks), 0), NULL));
-    expect_in_part(NULL, "a graph that was captured in the part");
+    CUDA(cudaGraphLaunch(instantiate(captured_graph(parts[0].stream, &marks), 0), nullptr));
+    expect_in_part(nullptr, "a graph that was captured in the part");
 
     THROUGH_RUNTIME(cuCtxFromGreenCtx, 12040, &context, parts[0].green);
     THROUGH_RUNTIME(cuCtxPushCurrent, 4000, context);
-    CUDA(mark_in(NULL, marks));
-    expect_in_part(NULL, "stream 0, with the part current");
+    CUDA(mark_in(nullptr, marks));
+    expect_in_part(nullptr, "stream 0, with the part current");
     CUDA(cudaStreamCreateWithFlags(&made_inside, cudaStreamNonBlocking));
     CUDA(mark_in(made_inside, marks));
     expect_in_part(made_inside, "a stream made with the part current");
@@ -81,13 +81,13 @@ static void check_layout(smlane_gpu *gpu) {
     expect_whole_lane(marks, "smlane_whole()");
 
     if (SMLANE(smlane_graph_bind(small, built_graph(&marks), &bound)) &&
-        SMLANE(smlane_graph_launch(bound, NULL)))
+        SMLANE(smlane_graph_launch(bound, nullptr)))
         expect_in_part(smlane_stream(small), "a bound graph");
 
     const pattern with = new_pattern(SM_IDS);
     uint32_t *words = device_memory(SM_IDS * sizeof *words);
-    CUDA(fill_in(NULL, words, with, 5 * SLOW));
-    if (SMLANE(smlane_lane_after_stream(small, NULL)))
+    CUDA(fill_in(nullptr, words, with, 5 * SLOW));
+    if (SMLANE(smlane_lane_after_stream(small, nullptr)))
         CUDA(compare_in(smlane_stream(small), words, with, result));
     expect(compared_right(), "a lane did not wait for the default stream");
 }

@@ -23,9 +23,9 @@ static void *open_driver(void) {
 }
 
 static void *resolve(const lookup *way, const char *name, int version) {
-    void *address = NULL;
+    void *address = nullptr;
     if (way->resolver)
-        way->resolver(name, &address, version, way->flags, NULL);
+        way->resolver(name, &address, version, way->flags, nullptr);
     else if (way->old_resolver)
         way->old_resolver(name, &address, version, way->flags);
     return address;
@@ -45,7 +45,7 @@ static void *find(const lookup *way, const char *name, const char *symbol, int n
 
 static driver find_all(const lookup *way) {
     /* cuda.h's macros turn a name into its symbol. */
-#define FIND(name, newest) .name = (__typeof__(name) *)find(way, #name, TEXT_OF(name), newest),
+#define FIND(name, newest) .name = (typeof(name) *)find(way, #name, TEXT_OF(name), newest),
     return (driver){DRIVER_CALLS(FIND).per_thread =
                         way->find_symbol
                             ? PER_THREAD_BUILD
@@ -105,8 +105,8 @@ static CUresult create_context(CUcontext *context, int version) {
     if (version < 11040)
         return ((PFN_cuCtxCreate_v3020)create)(context, 0, 0);
     if (version < 12050)
-        return ((PFN_cuCtxCreate_v11040)create)(context, NULL, 0, CU_CTX_SCHED_BLOCKING_SYNC, 0);
-    return ((PFN_cuCtxCreate_v12050)create)(context, NULL, 0, 0);
+        return ((PFN_cuCtxCreate_v11040)create)(context, nullptr, 0, CU_CTX_SCHED_BLOCKING_SYNC, 0);
+    return ((PFN_cuCtxCreate_v12050)create)(context, nullptr, 0, 0);
 }
 
 /* The primary context is never asked for. */

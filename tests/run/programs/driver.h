@@ -36,7 +36,7 @@
     X(cuGraphLaunch, 13000)
 
 typedef struct driver {
-#define FIELD(name, version) __typeof__(name) *(name);
+#define FIELD(name, version) typeof(name) *(name);
     DRIVER_CALLS(FIELD)
 #undef FIELD
     bool per_thread; /* what stream 0 means to them */

@@ -1,6 +1,6 @@
 #include "driver.h"
 
-extern const unsigned long long run_fatbin[];
+extern const unsigned char run_fatbin[];
 
 typedef struct bench {
     const driver *cu;
@@ -10,7 +10,7 @@ typedef struct bench {
     struct mapped {
         uint32_t marks[SM_IDS];
         hold_flags held;
-    } * host;
+    } *host;
 } bench;
 
 static bool set_up(bench *b) {
@@ -34,7 +34,7 @@ static unsigned check_sizes(const bench *b) {
     int sms = 0, grid = 0, block = 0, per_sm = 0;
     SUCCEEDS(cu->cuDeviceGetAttribute(&sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0));
     expect(sms == (int)lane_sms, "the attribute says %d SMs", sms);
-    SUCCEEDS(cu->cuOccupancyMaxPotentialBlockSize(&grid, &block, b->mark, NULL, 0, BLOCK));
+    SUCCEEDS(cu->cuOccupancyMaxPotentialBlockSize(&grid, &block, b->mark, nullptr, 0, BLOCK));
     SUCCEEDS(cu->cuOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, b->mark, block, 0));
     expect(grid == per_sm * (int)lane_sms, "the best grid is %d, at %d on an SM", grid, per_sm);
     SUCCEEDS(cu->cuOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, b->mark, BLOCK, 0));
@@ -54,24 +54,24 @@ static void check_launches(bench *b, unsigned resident) {
     void *arguments[] = {&b->host};
     const CUDA_KERNEL_NODE_PARAMS node = {b->mark, WIDE_GRID, 1, 1,
                                           BLOCK,   1,         1, .kernelParams = arguments};
-    CUgraph graph = NULL;
-    CUgraphExec executable = NULL;
+    CUgraph graph = nullptr;
+    CUgraphExec executable = nullptr;
     SUCCEEDS(cu->cuGraphCreate(&graph, 0));
-    SUCCEEDS(cu->cuGraphAddKernelNode(&(CUgraphNode){0}, graph, NULL, 0, &node));
+    SUCCEEDS(cu->cuGraphAddKernelNode(&(CUgraphNode){0}, graph, nullptr, 0, &node));
     SUCCEEDS(cu->cuGraphInstantiateWithFlags(&executable, graph, 0));
 
-    const CUstream streams[] = {NULL, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, b->blocking,
+    const CUstream streams[] = {nullptr, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, b->blocking,
                                 b->non_blocking};
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
         CUstream in = streams[i];
         const CUlaunchConfig config = {WIDE_GRID, 1, 1, BLOCK, 1, 1, .hStream = in};
         expect_in_lane(
             b, in,
-            cu->cuLaunchKernel(b->mark, WIDE_GRID, 1, 1, BLOCK, 1, 1, 0, in, arguments, NULL),
+            cu->cuLaunchKernel(b->mark, WIDE_GRID, 1, 1, BLOCK, 1, 1, 0, in, arguments, nullptr),
             "cuLaunchKernel");
         if (in && in != b->blocking)
             continue;
-        expect_in_lane(b, in, cu->cuLaunchKernelEx(&config, b->mark, arguments, NULL),
+        expect_in_lane(b, in, cu->cuLaunchKernelEx(&config, b->mark, arguments, nullptr),
                        "cuLaunchKernelEx");
         expect_in_lane(
             b, in,
@@ -83,7 +83,7 @@ static void check_launches(bench *b, unsigned resident) {
 
 static void fill_slowly(bench *b, CUstream stream, uint32_t value) {
     void *arguments[] = {&b->word, &(pattern){value, 0, 1}, &(uint64_t){SLOW}};
-    SUCCEEDS(b->cu->cuLaunchKernel(b->fill, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL));
+    SUCCEEDS(b->cu->cuLaunchKernel(b->fill, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr));
 }
 
 static uint32_t read_word(const bench *b) {
@@ -94,9 +94,9 @@ static uint32_t read_word(const bench *b) {
 
 static void check_stream_0(bench *b) {
     const driver *cu = b->cu;
-    fill_slowly(b, NULL, 1);
+    fill_slowly(b, nullptr, 1);
     expect(read_word(b) == 1, "a copy did not wait for stream 0");
-    fill_slowly(b, NULL, 2);
+    fill_slowly(b, nullptr, 2);
     SUCCEEDS(cu->cuMemsetD32(b->word, 3, 1));
     SUCCEEDS(cu->cuCtxSynchronize());
     expect(read_word(b) == 3, "a fill did not wait for stream 0");
@@ -106,17 +106,17 @@ static void check_stream_0(bench *b) {
         return;
     }
     void *arguments[] = {&(hold_flags *){&b->host->held}, &(uint64_t){HOLD_LIMIT}};
-    SUCCEEDS(cu->cuLaunchKernel(b->hold, 1, 1, 1, 1, 1, 1, 0, b->blocking, arguments, NULL));
-    fill_slowly(b, NULL, 4);
+    SUCCEEDS(cu->cuLaunchKernel(b->hold, 1, 1, 1, 1, 1, 1, 0, b->blocking, arguments, nullptr));
+    fill_slowly(b, nullptr, 4);
     expect(read_word(b) == 4 && !b->host->held.ended, "stream 0 is not the per-thread stream");
     b->host->held.released = 1;
 }
 
 static void check_context_of_streams(const bench *b) {
-    CUcontext current = NULL, of_stream = NULL, of_default = NULL;
+    CUcontext current = nullptr, of_stream = nullptr, of_default = nullptr;
     SUCCEEDS(b->cu->cuCtxGetCurrent(&current));
     SUCCEEDS(b->cu->cuStreamGetCtx(b->blocking, &of_stream));
-    SUCCEEDS(b->cu->cuStreamGetCtx(NULL, &of_default));
+    SUCCEEDS(b->cu->cuStreamGetCtx(nullptr, &of_default));
     expect(of_stream == current && of_default == current, "streams are of another context");
 }
 

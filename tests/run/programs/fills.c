@@ -40,7 +40,9 @@ static void pitched_whole_words(buffer to) {
 
 static void every_form_of_fill(void) {
 #define FORM(function, word)                                                                       \
-    { #function, function, word }
+    {                                                                                              \
+        #function, function, word                                                                  \
+    }
     static const struct {
         const char *name;
         void (*fill)(buffer to);

@@ -28,15 +28,15 @@ struct cudaMemsetParams fill_parameters(uint32_t *words, uint32_t value, size_t 
 }
 
 cudaGraph_t new_graph(void) {
-    cudaGraph_t graph = NULL;
+    cudaGraph_t graph = nullptr;
     CUDA(cudaGraphCreate(&graph, 0));
     return graph;
 }
 
 cudaGraphNode_t add_mark(cudaGraph_t graph, uint32_t **into) {
     const struct cudaKernelNodeParams parameters = mark_parameters(into);
-    cudaGraphNode_t node = NULL;
-    CUDA(cudaGraphAddKernelNode(&node, graph, NULL, 0, &parameters));
+    cudaGraphNode_t node = nullptr;
+    CUDA(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
     return node;
 }
 
@@ -51,7 +51,7 @@ void begin_capture(cudaStream_t stream) {
 }
 
 cudaGraph_t end_capture(cudaStream_t stream) {
-    cudaGraph_t graph = NULL;
+    cudaGraph_t graph = nullptr;
     CUDA(cudaStreamEndCapture(stream, &graph));
     return graph;
 }
@@ -63,13 +63,13 @@ cudaGraph_t captured_graph(cudaStream_t stream, uint32_t **into) {
 }
 
 cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned long long flags) {
-    cudaGraphExec_t executable = NULL;
+    cudaGraphExec_t executable = nullptr;
     CUDA(cudaGraphInstantiate(&executable, graph, flags));
     return executable;
 }
 
 void expect_graph_in_lane(cudaGraphExec_t graph, uint32_t *marked, const char *what) {
-    const cudaStream_t both[] = {NULL, streams[NON_BLOCKING]};
+    const cudaStream_t both[] = {nullptr, streams[NON_BLOCKING]};
     for (size_t i = 0; i < COUNT_OF(both) && CUDA(cudaGraphLaunch(graph, both[i])); i++) {
         CUDA(cudaStreamSynchronize(both[i]));
         expect_whole_lane(marked, what);
@@ -84,7 +84,7 @@ static void captured_in_each_stream(void) {
 }
 
 static void hand_on(cudaStream_t from, cudaStream_t to) {
-    cudaEvent_t event = NULL;
+    cudaEvent_t event = nullptr;
     CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     CUDA(cudaEventRecord(event, from));
     CUDA(cudaStreamWaitEvent(to, event, 0));
@@ -93,7 +93,7 @@ static void hand_on(cudaStream_t from, cudaStream_t to) {
 static void captured_across_streams_with_an_allocation(void) {
     const size_t bytes = SM_IDS * sizeof *marks;
     cudaStream_t origin = streams[BLOCKING], side = streams[NON_BLOCKING];
-    void *scratch = NULL;
+    void *scratch = nullptr;
     begin_capture(origin);
     hand_on(origin, side);
     CUDA(cudaMallocAsync(&scratch, bytes, side));
@@ -106,13 +106,13 @@ static void captured_across_streams_with_an_allocation(void) {
 }
 
 static void built_by_hand(void) {
-    cudaGraph_t graph = built_graph(&marks), generic = new_graph(), clone = NULL;
+    cudaGraph_t graph = built_graph(&marks), generic = new_graph(), clone = nullptr;
     expect_graph_in_lane(instantiate(graph, 0), marks, "cudaGraphAddKernelNode");
     CUDA(cudaGraphClone(&clone, graph));
     expect_graph_in_lane(instantiate(clone, 0), marks, "a clone");
 
     struct cudaGraphNodeParams parameters = generic_mark_parameters(&marks);
-    CUDA(cudaGraphAddNode(&(cudaGraphNode_t){0}, generic, NULL, NULL, 0, &parameters));
+    CUDA(cudaGraphAddNode(&(cudaGraphNode_t){0}, generic, nullptr, nullptr, 0, &parameters));
     expect_graph_in_lane(instantiate(generic, 0), marks, "cudaGraphAddNode");
 }
 
@@ -127,7 +127,7 @@ static void a_fill_a_kernel_and_a_copy_built_by_hand(void) {
 
     cudaGraph_t graph = new_graph();
     cudaGraphNode_t nodes[3] = {0};
-    CUDA(cudaGraphAddMemsetNode(&nodes[0], graph, NULL, 0, &clear));
+    CUDA(cudaGraphAddMemsetNode(&nodes[0], graph, nullptr, 0, &clear));
     CUDA(cudaGraphAddKernelNode(&nodes[1], graph, &nodes[0], 1, &mark));
     CUDA(cudaGraphAddMemcpyNode1D(&nodes[2], graph, &nodes[1], 1, marks, scratch,
                                   SM_IDS * sizeof *scratch, cudaMemcpyDeviceToHost));
@@ -136,11 +136,11 @@ static void a_fill_a_kernel_and_a_copy_built_by_hand(void) {
 
 static void child_graphs(void) {
     cudaGraph_t parent = new_graph(), grandparent = new_graph();
-    cudaGraphNode_t first = NULL, second = NULL;
-    CUDA(cudaGraphAddChildGraphNode(&first, parent, NULL, 0, built_graph(&marks)));
+    cudaGraphNode_t first = nullptr, second = nullptr;
+    CUDA(cudaGraphAddChildGraphNode(&first, parent, nullptr, 0, built_graph(&marks)));
     CUDA(cudaGraphAddChildGraphNode(&second, parent, &first, 1,
                                     captured_graph(streams[BLOCKING], &other_marks)));
-    CUDA(cudaGraphAddChildGraphNode(&first, grandparent, NULL, 0, parent));
+    CUDA(cudaGraphAddChildGraphNode(&first, grandparent, nullptr, 0, parent));
     expect_graph_in_lane(instantiate(grandparent, 0), marks, "the built child");
     expect_whole_lane(other_marks, "the captured child");
 }

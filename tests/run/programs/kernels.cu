@@ -85,7 +85,8 @@ cudaError_t compare_in(cudaStream_t stream, const uint32_t *words, pattern with,
 }
 
 cudaError_t hold_in(cudaStream_t stream, hold_flags *flags, uint64_t limit_ns) {
-    flags->released = flags->ended = 0;
+    flags->released = 0;
+    flags->ended = 0;
     hold<<<1, 1, 0, stream>>>(flags, limit_ns);
     return cudaGetLastError();
 }

@@ -57,8 +57,8 @@ static void products(void) {
     SUCCEEDS(cublasSetStream(blas, streams[BLOCKING]));
     begin_capture(streams[BLOCKING]);
     square(blas, in, out);
-    CUDA(cudaGraphLaunch(instantiate(end_capture(streams[BLOCKING]), 0), NULL));
-    expect_square(out, NULL, "a graph");
+    CUDA(cudaGraphLaunch(instantiate(end_capture(streams[BLOCKING]), 0), nullptr));
+    expect_square(out, nullptr, "a graph");
     SUCCEEDS(cublasDestroy(blas));
 }
 

@@ -25,9 +25,9 @@ static void after_a_reset(void) {
 }
 
 static void in_a_context_of_the_programs_own(void) {
-    CUcontext own = NULL;
+    CUcontext own = nullptr;
     hold_flags *outer = held;
-    THROUGH_RUNTIME(cuCtxCreate, 12050, &own, NULL, 0, 0);
+    THROUGH_RUNTIME(cuCtxCreate, 12050, &own, nullptr, 0, 0);
     expect_new_context_in_lane();
     THROUGH_RUNTIME(cuCtxDestroy, 4000, own);
     held = outer;
@@ -63,7 +63,7 @@ void check_children(void) {
     expect(readlink("/proc/self/exe", self, sizeof self - 1) > 0, "the program has no path");
     snprintf(sms, sizeof sms, "%u", lane_sms);
     snprintf(command, sizeof command, "'%s' %s one_kernel", self, sms);
-    char *const arguments[] = {self, sms, "one_kernel", NULL};
+    char *const arguments[] = {self, sms, "one_kernel", nullptr};
 
     const pid_t forked = fork();
     if (forked == 0) {
@@ -76,13 +76,14 @@ void check_children(void) {
     if (executed == 0)
         _exit(execv(self, arguments));
     pid_t spawned = -1;
-    expect(posix_spawn(&spawned, self, NULL, NULL, arguments, environ) == 0, "no child spawned");
+    expect(posix_spawn(&spawned, self, nullptr, nullptr, arguments, environ) == 0,
+           "no child spawned");
     expect(system(command) == 0, "the child by system() failed"); // NOLINT(cert-env33-c)
     expect_child_to_pass(forked, "fork()");
     expect_child_to_pass(executed, "execv()");
     expect_child_to_pass(spawned, "posix_spawn()");
 
-    CUDA(mark_in(NULL, marks));
+    CUDA(mark_in(nullptr, marks));
     CUDA(cudaDeviceSynchronize());
     expect_whole_lane(marks, "the parent's last kernel");
 }

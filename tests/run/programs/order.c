@@ -57,19 +57,19 @@ static void any_work_in_the_legacy_stream_is_a_barrier(void) {
     uint32_t *spare = device_memory(2 * sizeof *spare);
     cudaGraphExec_t graph = instantiate(built_graph(&other_marks), 0);
     cudaStream_t legacy = cudaStreamLegacy;
-    cudaEvent_t event = NULL;
+    cudaEvent_t event = nullptr;
     CUDA(cudaEventCreate(&event));
     EXPECT_BARRIER(fill_in(legacy, spare, new_pattern(1), 0));
     EXPECT_BARRIER(cudaEventRecord(event, legacy));
     EXPECT_BARRIER(cudaMemsetAsync(spare, 0, sizeof *spare, legacy));
     EXPECT_BARRIER(cudaMemcpyAsync(spare, spare + 1, sizeof *spare, cudaMemcpyDefault, legacy));
-    EXPECT_BARRIER(cudaLaunchHostFunc(legacy, do_nothing, NULL));
+    EXPECT_BARRIER(cudaLaunchHostFunc(legacy, do_nothing, nullptr));
     EXPECT_BARRIER(cudaGraphLaunch(graph, legacy));
     expect_whole_lane(other_marks, "the graph");
 }
 
 static void a_wait_in_the_legacy_stream_holds_blocking_streams(void) {
-    cudaEvent_t event = NULL;
+    cudaEvent_t event = nullptr;
     CUDA(cudaEventCreate(&event));
     const pattern with = fill_slowly(streams[NON_BLOCKING]);
     CUDA(cudaEventRecord(event, streams[NON_BLOCKING]));
@@ -90,7 +90,7 @@ static void a_graph_is_ordered_both_ways(void) {
 }
 
 static void new_and_destroyed_streams_take_part(void) {
-    cudaStream_t stream = NULL;
+    cudaStream_t stream = nullptr;
     pattern with = fill_slowly(cudaStreamLegacy);
     CUDA(cudaStreamCreate(&stream));
     expect(comes_after(stream, with), "a new stream did not wait for the legacy stream");
@@ -107,20 +107,20 @@ static void *take_turns_with_the_legacy_stream(void *argument) {
            "a thread's stream did not wait for the legacy stream");
     expect(comes_after(cudaStreamLegacy, fill_slowly(cudaStreamPerThread)),
            "the legacy stream did not wait for a thread's");
-    return NULL;
+    return nullptr;
 }
 
 static void *run_in_own_stream(void *argument) {
     (void)argument;
     CUDA(fill_in(cudaStreamPerThread, words, new_pattern(1), 0));
     CUDA(cudaStreamSynchronize(cudaStreamPerThread));
-    return NULL;
+    return nullptr;
 }
 
 static void in_a_thread(void *(*function)(void *)) {
     pthread_t thread;
-    pthread_create(&thread, NULL, function, NULL);
-    pthread_join(thread, NULL);
+    pthread_create(&thread, nullptr, function, nullptr);
+    pthread_join(thread, nullptr);
 }
 
 static void each_thread_has_a_stream_of_its_own(void) {

@@ -3,12 +3,12 @@
 #include "check.h"
 
 static void launch_from_a_kernel(void) {
-    uint32_t *marks = NULL;
+    uint32_t *marks = nullptr;
     if (!SUCCEEDS(
             cudaHostAlloc((void **)&marks, (SM_IDS + 1) * sizeof *marks, cudaHostAllocMapped)))
         return;
     memset(marks, 0, SM_IDS * sizeof *marks);
-    SUCCEEDS(launch_parent(NULL, marks, &marks[SM_IDS]));
+    SUCCEEDS(launch_parent(nullptr, marks, &marks[SM_IDS]));
     puts("launched");
     SUCCEEDS(cudaDeviceSynchronize());
     SUCCEEDS(marks[SM_IDS]);

@@ -42,7 +42,7 @@ static void streams_keep_their_flags_and_priority(void) {
         describe_stream(streams[kind], stream_names[kind]);
     CUDA(cudaDeviceGetStreamPriorityRange(&least, &greatest));
     for (int priority = greatest - 1; priority <= least; priority++) {
-        cudaStream_t stream = NULL;
+        cudaStream_t stream = nullptr;
         CUDA(cudaStreamCreateWithPriority(&stream, priority & cudaStreamNonBlocking, priority));
         describe_stream(stream, "a new stream");
         CUDA(mark_in(stream, marks));
@@ -53,9 +53,9 @@ static void streams_keep_their_flags_and_priority(void) {
 }
 
 static void *mark_from_thread(void *own_marks) {
-    cudaStream_t own = NULL;
+    cudaStream_t own = nullptr;
     CUDA(cudaStreamCreate(&own));
-    const cudaStream_t all[] = {NULL, cudaStreamLegacy, cudaStreamPerThread, own,
+    const cudaStream_t all[] = {nullptr, cudaStreamLegacy, cudaStreamPerThread, own,
                                 streams[NON_BLOCKING]};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         CUDA(mark_in(all[i], own_marks));
@@ -64,18 +64,18 @@ static void *mark_from_thread(void *own_marks) {
     }
     CUDA(cudaStreamDestroy(own));
     /* The thread ends before its kernel does. */
-    CUDA(fill_in(cudaStreamPerThread, NULL, (pattern){0}, SLOW));
+    CUDA(fill_in(cudaStreamPerThread, nullptr, (pattern){0}, SLOW));
     CUDA(mark_in(cudaStreamPerThread, own_marks));
-    return NULL;
+    return nullptr;
 }
 
 static void many_threads(void) {
-    uint32_t(*own_marks)[SM_IDS] = host_memory(THREADS * sizeof *own_marks);
+    uint32_t (*own_marks)[SM_IDS] = host_memory(THREADS * sizeof *own_marks);
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, mark_from_thread, own_marks[i]);
+        pthread_create(&threads[i], nullptr, mark_from_thread, own_marks[i]);
     for (size_t i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     CUDA(cudaDeviceSynchronize());
     for (size_t i = 0; i < THREADS; i++)
         expect_part_of_lane(own_marks[i], 0, "an ended thread's kernel");
@@ -101,7 +101,7 @@ static void cooperative_launches_sized_from_the_sm_count(void) {
         CUDA(cudaDeviceSynchronize());
         expect_whole_lane(marks, stream_names[kind]);
     }
-    const cudaError_t error = launch_together(MARK, per_sm * sms * 2, BLOCK, 0, NULL, &marks);
+    const cudaError_t error = launch_together(MARK, per_sm * sms * 2, BLOCK, 0, nullptr, &marks);
     expect(error == cudaErrorCooperativeLaunchTooLarge, "twice the grid gave %s",
            cudaGetErrorName(error));
     cudaGetLastError();

@@ -7,7 +7,7 @@ const char *const stream_names[STREAM_KINDS] = {"stream 0",
                                                 "another blocking stream",
                                                 "a non-blocking stream",
                                                 "another non-blocking stream"};
-cudaStream_t streams[STREAM_KINDS] = {NULL, cudaStreamLegacy, cudaStreamPerThread};
+cudaStream_t streams[STREAM_KINDS] = {nullptr, cudaStreamLegacy, cudaStreamPerThread};
 uint32_t *marks, *other_marks, *result;
 hold_flags *held;
 
@@ -28,8 +28,8 @@ static void *needed(void *pointer) {
 void *entry_point(const char *name, unsigned version) {
     /* The per-thread forms are no older than this. */
     const unsigned asked = version < 7000 ? 7000 : version;
-    void *address = NULL;
-    CUDA(cudaGetDriverEntryPointByVersion(name, &address, asked, cudaEnableDefault, NULL));
+    void *address = nullptr;
+    CUDA(cudaGetDriverEntryPointByVersion(name, &address, asked, cudaEnableDefault, nullptr));
     expect(address, "the driver lacks %s", name);
     return needed(address);
 }
@@ -46,7 +46,7 @@ void start_runtime(void) {
     for (kernel_name name = 0; name < KERNEL_NAMES; name++)
         CUDA(cudaFuncGetAttributes(&(struct cudaFuncAttributes){0}, kernel_address(name)));
 
-    CUDA(mark_in(NULL, marks));
+    CUDA(mark_in(nullptr, marks));
     CUDA(cudaDeviceSynchronize());
     expect_whole_lane(marks, "the first kernel");
 }
@@ -74,16 +74,16 @@ int attribute(enum cudaDeviceAttr which) {
 }
 
 void *host_memory(size_t bytes) {
-    void *memory = NULL;
+    void *memory = nullptr;
     CUDA(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped));
     return memset(needed(memory), 0, bytes);
 }
 
 void *device_memory(size_t bytes) {
-    void *memory = NULL;
+    void *memory = nullptr;
     CUDA(cudaMalloc(&memory, bytes));
     CUDA(cudaMemset(needed(memory), 0, bytes));
-    CUDA(cudaStreamSynchronize(NULL));
+    CUDA(cudaStreamSynchronize(nullptr));
     return memory;
 }
 

@@ -6,8 +6,8 @@
 #include "runtime.h"
 
 enum { LIFETIME_S = 120, QUEUED = 16 };
-#define MEETING_STAY (50 * SML_MS)
-#define BLOCK_STAY (500 * SML_US)
+constexpr uint64_t MEETING_STAY = 50 * SML_MS;
+constexpr uint64_t BLOCK_STAY = 500 * SML_US;
 
 static uint32_t *words;
 static meeting filling;
@@ -20,7 +20,7 @@ static struct service {
 /* Takes every SM of the lane until "release". */
 static void fill(void) {
     filling = new_meeting(HOLD_LIMIT, HOLD_LIMIT);
-    CUDA(meet_in(NULL, lane_sms, whole_sm_bytes(), filling));
+    CUDA(meet_in(nullptr, lane_sms, whole_sm_bytes(), filling));
     const uint64_t start = sml_now();
     while (!filling.flags->met && sml_now() - start < HOLD_LIMIT)
         sml_sleep(100 * SML_US);
@@ -37,14 +37,14 @@ static void release_lane(void) {
 /* Processes that only take turns would meet too, but lose half of their time. */
 static void meet(void) {
     const meeting of = new_meeting(HOLD_LIMIT / 4, MEETING_STAY);
-    CUDA(meet_in(NULL, lane_sms, whole_sm_bytes(), of));
+    CUDA(meet_in(nullptr, lane_sms, whole_sm_bytes(), of));
     const bool met = all_met(of);
     printf("meet met=%d lost=%.3f\n", met, (double)of.flags->lost_ns / MEETING_STAY);
 }
 
 static void overfill(void) {
     const meeting of = new_meeting(MEETING_STAY, 0);
-    CUDA(meet_in(NULL, lane_sms + 1, whole_sm_bytes(), of));
+    CUDA(meet_in(nullptr, lane_sms + 1, whole_sm_bytes(), of));
     printf("overfill met=%d\n", all_met(of));
 }
 
@@ -54,7 +54,7 @@ static cudaError_t serve_one(void) {
     write_pattern(request, with);
     cudaError_t error = cudaMemcpy(words, request, sizeof request, cudaMemcpyHostToDevice);
     if (!error)
-        error = transform_in(NULL, words, 0);
+        error = transform_in(nullptr, words, 0);
     if (!error)
         error = cudaMemcpy(reply, words, sizeof reply, cudaMemcpyDeviceToHost);
     for (size_t i = 0; !error && i < WORDS; i++)
@@ -90,7 +90,7 @@ static void queue_work(cudaStream_t stream) {
 
 /* One stream is always busy while the other is waited for. */
 static void train(void) {
-    const cudaStream_t both[] = {NULL, streams[NON_BLOCKING]};
+    const cudaStream_t both[] = {nullptr, streams[NON_BLOCKING]};
     queue_work(both[0]);
     puts("train");
     for (int turn = 0;; turn = !turn) {
@@ -101,14 +101,14 @@ static void train(void) {
 }
 
 static void leave(void) {
-    queue_work(NULL);
+    queue_work(nullptr);
     queue_work(streams[NON_BLOCKING]);
     puts("leave");
     exit(0);
 }
 
 static void fault(void) {
-    transform_in(NULL, NULL, 0);
+    transform_in(nullptr, nullptr, 0);
     printf("fault error=%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
     exit(1);
 }
@@ -121,7 +121,7 @@ static void obey(void) {
     start_runtime();
     words = device_memory(WORDS * sizeof *words);
     alarm(LIFETIME_S);
-    setvbuf(stdin, NULL, _IONBF, 0); /* serve() polls the descriptor */
+    setvbuf(stdin, nullptr, _IONBF, 0); /* serve() polls the descriptor */
     printf("ready sms=%d mps=%d\n", attribute(cudaDevAttrMultiProcessorCount),
            attribute(cudaDevAttrMpsEnabled));
     for (char line[32]; fgets(line, sizeof line, stdin);)

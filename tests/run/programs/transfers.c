@@ -60,14 +60,14 @@ bool holds_afterwards(buffer memory, pattern with) {
 
 void answer_whether_it_waits(const char *name, void (*call)(buffer to), buffer to) {
     call(to); /* a first call may load a kernel, which waits */
-    CUDA(hold_in(NULL, held, 30 * SLOW));
+    CUDA(hold_in(nullptr, held, 30 * SLOW));
     call(to);
     answer("%s to %s memory waits: %u", name, memory_names[to.kind], held->ended);
     release();
 
     CUDA(hold_in(streams[NON_BLOCKING], held, HOLD_LIMIT));
     call(to);
-    CUDA(cudaStreamSynchronize(NULL));
+    CUDA(cudaStreamSynchronize(nullptr));
     expect(!held->ended, "%s to %s memory waited for a non-blocking stream", name,
            memory_names[to.kind]);
     release();

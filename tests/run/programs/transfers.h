@@ -14,7 +14,7 @@ enum {
     ALL_BYTES = WORDS * sizeof(uint32_t),
     LARGE_WORDS = 1 << 20
 };
-_Static_assert(SIDE *SIDE == WORDS, "the square holds WORDS");
+static_assert(SIDE * SIDE == WORDS, "the square holds WORDS");
 
 typedef enum memory_kind { DEVICE, MANAGED, PINNED, PAGEABLE, MEMORY_KINDS } memory_kind;
 extern const char *const memory_names[MEMORY_KINDS];

@@ -60,7 +60,9 @@ static void update_from_a_captured_graph(subject *it) {
 
 static void kernel_nodes(void) {
 #define CHANGE(function)                                                                           \
-    { #function, function }
+    {                                                                                              \
+        #function, function                                                                        \
+    }
     static const struct {
         const char *name;
         void (*make)(subject *it);
@@ -85,15 +87,16 @@ static void kernel_nodes(void) {
 
 static void a_child_graph(void) {
     cudaGraph_t parent = new_graph();
-    CUDA(cudaGraphAddChildGraphNode(&(cudaGraphNode_t){0}, parent, NULL, 0, built_graph(&marks)));
+    CUDA(
+        cudaGraphAddChildGraphNode(&(cudaGraphNode_t){0}, parent, nullptr, 0, built_graph(&marks)));
     const subject it = subject_of(parent);
     CUDA(cudaGraphExecChildGraphNodeSetParams(it.executable, it.node, built_graph(&other_marks)));
     expect_graph_in_lane(it.executable, other_marks, "the new child");
 }
 
 static void expect_result(cudaGraphExec_t executable, uint32_t value, const char *after) {
-    CUDA(cudaGraphLaunch(executable, NULL));
-    CUDA(cudaStreamSynchronize(NULL));
+    CUDA(cudaGraphLaunch(executable, nullptr));
+    CUDA(cudaStreamSynchronize(nullptr));
     expect(*result == value, "after %s the result is %u, not %u", after, *result, value);
     *result = 0;
 }
@@ -103,8 +106,8 @@ static void fill_and_copy_nodes(void) {
     const size_t bytes = sizeof *result;
     struct cudaMemsetParams fill_with = fill_parameters(&words[0], 1, 1);
     cudaGraph_t graph = new_graph();
-    cudaGraphNode_t fill = NULL, copy = NULL;
-    CUDA(cudaGraphAddMemsetNode(&fill, graph, NULL, 0, &fill_with));
+    cudaGraphNode_t fill = nullptr, copy = nullptr;
+    CUDA(cudaGraphAddMemsetNode(&fill, graph, nullptr, 0, &fill_with));
     CUDA(cudaGraphAddMemcpyNode1D(&copy, graph, &fill, 1, result, words, bytes, cudaMemcpyDefault));
     cudaGraphExec_t executable = instantiate(graph, 0);
     expect_result(executable, 1, "no change");

@@ -1,7 +1,7 @@
 /* Prints the share of a core that each kind of long wait takes. */
 #include "runtime.h"
 
-#define LENGTH (200 * SML_MS)
+constexpr uint64_t LENGTH = 200 * SML_MS;
 
 static cudaEvent_t event;
 static uint32_t *word;
@@ -44,11 +44,11 @@ static void measure(const char *name, cudaError_t (*wait)(cudaStream_t), cudaStr
 static void long_waits(void) {
     word = device_memory(sizeof *word);
     CUDA(cudaEventCreate(&event));
-    measure("default-stream", wait_for_stream, NULL);
+    measure("default-stream", wait_for_stream, nullptr);
     measure("stream", wait_for_stream, streams[NON_BLOCKING]);
     measure("event", wait_for_event, streams[BLOCKING]);
     measure("device", wait_for_device, streams[NON_BLOCKING]);
-    measure("copy", copy_to_pageable, NULL);
+    measure("copy", copy_to_pageable, nullptr);
 }
 
 void measure_waits(void) {

@@ -34,7 +34,7 @@ static int compare_facts(const void *one, const void *other) {
     return strcmp(((const fact *)one)->text, ((const fact *)other)->text);
 }
 
-__attribute__((format(printf, 1, 2))) static void note(const char *format, ...) {
+[[gnu::format(printf, 1, 2)]] static void note(const char *format, ...) {
     fact *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
         abort();
@@ -78,7 +78,7 @@ static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *bytes, size_t *most_r
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t bytes,
                                  size_t valid_bytes) {
     (void)bytes;
-    CUpti_Activity *record = NULL;
+    CUpti_Activity *record = nullptr;
     while (cuptiActivityGetNextRecord(buffer, valid_bytes, &record) == CUPTI_SUCCESS)
         note_record(record);
     size_t dropped = 0;
