@@ -97,7 +97,7 @@ cudaError_t meet_in(cudaStream_t stream, unsigned blocks, size_t shared_bytes, m
 }
 
 cudaError_t transform_in(cudaStream_t stream, uint32_t *words, uint64_t stay_ns) {
-    transform<<<stay_ns ? WIDE_GRID : WORDS / BLOCK, BLOCK, 0, stream>>>(words, stay_ns);
+    transform<<<stay_ns ? WIDE_GRID : (int)WORDS / BLOCK, BLOCK, 0, stream>>>(words, stay_ns);
     return cudaGetLastError();
 }
 
