@@ -54,7 +54,7 @@ typedef struct smlane_wire_shift {
 typedef struct smlane_wire_state {
     uint32_t request[SMLANE_WIRE_WORDS], reply[SMLANE_WIRE_WORDS];
     smlane_wire_shift shift;
-    uint32_t fired, work_disabled;
+    uint32_t fired, work_disabled[2]; /* in each copy of the graph */
 } smlane_wire_state;
 
 struct smlane_port {

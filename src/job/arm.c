@@ -126,11 +126,6 @@ void sml_job_release_room(smlane_job *job) {
     pthread_mutex_unlock(&lane->lock);
 }
 
-static void unbind(smlane_job *job) {
-    sml_job_retire_binding(job->lane->gpu, &job->launched);
-    sml_job_retire_binding(job->lane->gpu, &job->nested);
-}
-
 static smlane_status reset_port(smlane_job *job) {
     job->port.single = !job->armed;
     job->memory->page->port = job->port;
@@ -171,7 +166,7 @@ static smlane_status bind_armed(smlane_job *job, CUgraph graph, const survey *wo
     SML_TRY(sml_device_load(job->lane->gpu->device, SML_GATES));
     if (fits_inline(work) && sml_job_bind_inline(job, graph) == SMLANE_OK)
         return SMLANE_OK;
-    unbind(job);
+    sml_job_unbind(job);
     const smlane_status status = sml_job_bind_nested(job, graph);
     if (status)
         sml_describe("the GPU cannot launch its work, which happens with copies of pageable memory "
@@ -187,7 +182,7 @@ static smlane_status bind(smlane_job *job, CUgraph *graph) {
     if (bind_armed(job, *graph, &work) == SMLANE_OK)
         return SMLANE_OK;
     (void)snprintf(job->why_unarmed, sizeof job->why_unarmed, "%s", smlane_last_error());
-    unbind(job);
+    sml_job_unbind(job);
     sml_job_release_room(job);
     SML_TRY(reset_port(job));
     SML_TRY_CU(StreamSynchronize, job->own_stream);
@@ -216,7 +211,7 @@ static smlane_status prepare(smlane_job *job, CUgraph work) {
     if (work)
         (void)sml_cu.GraphDestroy(work);
     if (status) {
-        unbind(job);
+        sml_job_unbind(job);
         sml_job_release_room(job);
         return status;
     }

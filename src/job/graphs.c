@@ -3,7 +3,11 @@
  *   inline     gate -> work -> answer, which starts the graph again
  *   nested     gate, which launches [work -> answer] and then itself
  *   resident   the user's kernel
- *   plain      fetch -> work -> answer, launched by the host at each fire */
+ *   plain      fetch -> work -> answer, launched by the host at each fire
+ *
+ * CUDA leaves it undefined to launch a graph from the host and the GPU at once, and a shift's
+ * successor is queued while it runs. So a graph with a gate has two copies: the host launches one,
+ * and that goes on in the other. */
 #include <stdlib.h>
 
 #include "job/job.h"
@@ -11,13 +15,15 @@
 typedef struct frame {
     smlane_job *job;
     CUgraph graph;
+    CUgraphExec next;  /* what follows a fire; NULL for this graph itself */
     CUgraphNode *work; /* the nodes that the graph had at first */
     size_t count;
 } frame;
 
+/* A kernel takes as many of the three arguments as it has parameters. */
 static smlane_status add_kernel(const frame *around, CUkernel kernel, void *second_argument,
                                 CUgraphNode *node) {
-    void *arguments[] = {&around->job->port, second_argument};
+    void *arguments[] = {&around->job->port, second_argument, (void *)&around->next};
     const sml_small_kernel added = {kernel, around->job->lane->partition->context, SML_WARP,
                                     arguments};
     return sml_graph_add_kernel(around->graph, &added, nullptr, nullptr, 0, node);
@@ -63,7 +69,7 @@ static smlane_status add_last(const frame *around, CUkernel kernel, bool may_sta
                                           .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
     CUgraphNode last;
     CUgraphNode leaf = nullptr;
-    SML_TRY(add_kernel(around, kernel, nullptr, &last));
+    SML_TRY(add_kernel(around, kernel, (void *)&around->next, &last));
     for (size_t i = 0; i < around->count; i++) {
         size_t after = 0;
         SML_TRY_CU(GraphNodeGetDependentNodes, around->work[i], nullptr, nullptr, &after);
@@ -86,7 +92,7 @@ static const sml_device *device_of(const frame *around) {
 
 static smlane_status wrap_inline(const frame *around) {
     const sml_device *device = device_of(around);
-    sml_inline_work work = {.count = (unsigned)around->count};
+    sml_inline_work work = {.count = (unsigned)around->count, .copy = !around->next};
     for (size_t i = 0; i < around->count; i++) {
         CUkernelNodeAttrValue value = {.deviceUpdatableKernelNode.deviceUpdatable = 1};
         SML_TRY_CU(GraphKernelNodeSetAttribute, around->work[i],
@@ -97,6 +103,11 @@ static smlane_status wrap_inline(const frame *around) {
     }
     SML_TRY(add_first(around, device->kernels.gate_inline, &work));
     return add_last(around, device->kernels.answer_inline, device->description.major >= 9);
+}
+
+static smlane_status wrap_gate(const frame *around) {
+    return add_first(around, device_of(around)->kernels.gate_launch,
+                     (void *)&around->job->nested.executable);
 }
 
 static smlane_status wrap_answer(const frame *around) {
@@ -113,36 +124,43 @@ static smlane_status wrap_plain(const frame *around) {
     return wrap_answer(around);
 }
 
-static smlane_status wrap(smlane_job *job, CUgraph graph, smlane_status (*add)(const frame *)) {
-    frame around = {.job = job, .graph = graph};
+typedef smlane_status wrapper(const frame *around);
+
+static smlane_status wrap(smlane_job *job, CUgraph graph, wrapper *add) {
+    frame around = {.job = job, .graph = graph, .next = job->repeated.executable};
     SML_TRY(sml_graph_nodes(graph, &around.work, &around.count));
     const smlane_status status = add(&around);
     free((void *)around.work);
     return status;
 }
 
+/* Around a copy of `work`, or around nothing. */
+static smlane_status bind_wrapped(smlane_job *job, sml_binding *binding, CUgraph work,
+                                  wrapper *add) {
+    CUgraph graph;
+    SML_TRY(work ? sml_graph_copy(work, &graph) : SML_CU(GraphCreate, &graph, 0));
+    binding->graph = graph;
+    SML_TRY(wrap(job, graph, add));
+    return sml_binding_finish_alone(binding, job->options.form != SMLANE_JOB_RESIDENT,
+                                    job->own_stream);
+}
+
+static smlane_status bind_both_copies(smlane_job *job, CUgraph work, wrapper *add) {
+    SML_TRY(bind_wrapped(job, &job->repeated, work, add));
+    return bind_wrapped(job, &job->launched, work, add);
+}
+
 smlane_status sml_job_bind_inline(smlane_job *job, CUgraph work) {
-    SML_TRY(sml_graph_copy(work, &job->launched.graph));
-    SML_TRY(wrap(job, job->launched.graph, wrap_inline));
-    return sml_binding_finish_alone(&job->launched, true, job->own_stream);
+    return bind_both_copies(job, work, wrap_inline);
 }
 
 smlane_status sml_job_bind_nested(smlane_job *job, CUgraph work) {
-    frame gate = {.job = job};
-    SML_TRY(sml_graph_copy(work, &job->nested.graph));
-    SML_TRY(wrap(job, job->nested.graph, wrap_answer));
-    SML_TRY(sml_binding_finish_alone(&job->nested, true, job->own_stream));
-    SML_TRY_CU(GraphCreate, &gate.graph, 0);
-    job->launched.graph = gate.graph;
-    SML_TRY(
-        add_first(&gate, device_of(&gate)->kernels.gate_launch, (void *)&job->nested.executable));
-    return sml_binding_finish_alone(&job->launched, true, job->own_stream);
+    SML_TRY(bind_wrapped(job, &job->nested, work, wrap_answer));
+    return bind_both_copies(job, nullptr, wrap_gate);
 }
 
 smlane_status sml_job_bind_resident(smlane_job *job, CUgraph work) {
-    SML_TRY(sml_graph_copy(work, &job->launched.graph));
-    SML_TRY(wrap(job, job->launched.graph, wrap_resident));
-    return sml_binding_finish_alone(&job->launched, false, job->own_stream);
+    return bind_wrapped(job, &job->launched, work, wrap_resident);
 }
 
 smlane_status sml_job_bind_plain(smlane_job *job, CUgraph work) {

@@ -81,8 +81,7 @@ static smlane_status equip(smlane_job *job) {
 
 static void dismantle(smlane_job *job) {
     sml_course_destroy(job->course);
-    sml_job_retire_binding(job->lane->gpu, &job->launched);
-    sml_job_retire_binding(job->lane->gpu, &job->nested);
+    sml_job_unbind(job);
     if (job->own_stream)
         (void)sml_cu.StreamDestroy(job->own_stream);
     if (job->memory)

@@ -39,7 +39,8 @@ struct smlane_job {
     CUstream own_stream;         /* records the work, and then carries the shifts */
     sml_partition *partition;    /* that stream's */
     sml_binding launched;        /* what the host launches */
-    sml_binding nested;          /* what its gate launches, if anything */
+    sml_binding repeated;        /* its copy, which the GPU launches after each fire */
+    sml_binding nested;          /* what their gates launch, if anything */
     sml_course *course;          /* in a lane that borrows */
     sml_job_memory *memory;
     smlane_job *next;
@@ -59,7 +60,7 @@ void sml_job_memory_give_back(smlane_gpu *gpu, sml_job_memory *memory);
 
 /* Destroying a graph that the device can launch waits for the whole device, and holds up every
  * launch meanwhile. So such bindings are put by, until the layout closes or too many are. */
-void sml_job_retire_binding(smlane_gpu *gpu, sml_binding *binding);
+void sml_job_unbind(smlane_job *job);
 void sml_job_clear_retired(smlane_gpu *gpu);
 
 /* arm.c: makes the job ready, in the fastest form that its work allows. Takes `work` over. */

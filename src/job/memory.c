@@ -51,7 +51,7 @@ void sml_job_clear_retired(smlane_gpu *gpu) {
         sml_binding_clear(&gpu->retired[--gpu->retired_count]);
 }
 
-void sml_job_retire_binding(smlane_gpu *gpu, sml_binding *binding) {
+static void retire(smlane_gpu *gpu, sml_binding *binding) {
     if (!binding->device_launch) {
         sml_binding_clear(binding);
         return;
@@ -62,4 +62,10 @@ void sml_job_retire_binding(smlane_gpu *gpu, sml_binding *binding) {
     gpu->retired[gpu->retired_count++] = *binding;
     pthread_mutex_unlock(&gpu->job_memory_lock);
     *binding = (sml_binding){0};
+}
+
+void sml_job_unbind(smlane_job *job) {
+    retire(job->lane->gpu, &job->launched);
+    retire(job->lane->gpu, &job->repeated);
+    retire(job->lane->gpu, &job->nested);
 }

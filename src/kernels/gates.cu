@@ -18,9 +18,10 @@ static __device__ void insist(const smlane_port &port, site where, Call call) {
     }
 }
 
-static __device__ void start_again(const smlane_port &port) {
-    insist(port, STARTING_AGAIN,
-           [] { return cudaGraphLaunch(cudaGetCurrentGraphExec(), cudaStreamGraphTailLaunch); });
+static __device__ void start_again(const smlane_port &port, cudaGraphExec_t next) {
+    insist(port, STARTING_AGAIN, [&] {
+        return cudaGraphLaunch(next ? next : cudaGetCurrentGraphExec(), cudaStreamGraphTailLaunch);
+    });
 }
 
 static __device__ bool take(const smlane_port &port) {
@@ -48,20 +49,21 @@ static __device__ void set_enabled(const smlane_port &port, const sml_inline_wor
                [&] { return cudaGraphKernelNodeSetEnabled(work.nodes[threadIdx.x], on); });
     __syncwarp();
     if (threadIdx.x == 0)
-        port.state->work_disabled = !on;
+        port.state->work_disabled[work.copy] = !on;
     __threadfence();
 }
 
 /* The work is already queued behind this kernel, so a shift ends by switching it off. */
 extern "C" __global__ void sml_gate_inline(smlane_port port,
                                            const __grid_constant__ sml_inline_work work) {
-    if (port.state->work_disabled)
+    if (port.state->work_disabled[work.copy])
         set_enabled(port, work, true);
     if (!take(port))
         set_enabled(port, work, false);
 }
 
-extern "C" __global__ void sml_gate_launch(smlane_port port, cudaGraphExec_t work) {
+extern "C" __global__ void sml_gate_launch(smlane_port port, cudaGraphExec_t work,
+                                           cudaGraphExec_t next) {
     if (!take(port))
         return;
     __threadfence();
@@ -69,11 +71,11 @@ extern "C" __global__ void sml_gate_launch(smlane_port port, cudaGraphExec_t wor
     if (threadIdx.x == 0) {
         insist(port, LAUNCHING_WORK,
                [&] { return cudaGraphLaunch(work, cudaStreamGraphFireAndForget); });
-        start_again(port);
+        start_again(port, next);
     }
 }
 
-extern "C" __global__ void sml_answer_inline(smlane_port port) {
+extern "C" __global__ void sml_answer_inline(smlane_port port, cudaGraphExec_t next) {
     await_work();
     /* Volatile, so that both loads share a trip to memory instead of one waiting for the branch. */
     const uint32_t fired = *(volatile uint32_t *)&port.state->fired;
@@ -84,5 +86,5 @@ extern "C" __global__ void sml_answer_inline(smlane_port port) {
         return;
     answer(port, shift, data);
     if (threadIdx.x == 0)
-        start_again(port);
+        start_again(port, next);
 }

@@ -15,8 +15,10 @@
 /* A module of their own: launching graphs from the device costs 36 MiB as soon as it is loaded.
  *
  *   gate_inline(port, sml_inline_work)      polls; the work's nodes follow in its graph
- *   gate_launch(port, CUgraphExec work)     polls, and launches the work's own graph
- *   answer_inline(port)                     ends a fire, and starts its graph again */
+ *   gate_launch(port, work, next)           polls, and launches the work's own graph, then `next`
+ *   answer_inline(port, next)               ends a fire, and launches `next`
+ *
+ * `work` and `next` are executable graphs. A null `next` stands for the kernel's own. */
 #define SML_GATE_LIST(X) X(gate_inline) X(gate_launch) X(answer_inline)
 
 /* Another, for preloading: use_services(int never) could call printf, assert and malloc. */
@@ -44,6 +46,7 @@ typedef struct sml_receipt {
 typedef struct sml_inline_work {
     struct CUgraphDeviceUpdatableNode_st *nodes[SML_INLINE_NODES];
     unsigned count;
+    unsigned copy; /* of the graph that has these nodes: 0 or 1 */
 } sml_inline_work;
 
 #ifndef __CUDACC__

@@ -65,6 +65,8 @@ static bool launch(CUgraphExec handle, bool as_tail) {
         return violation(false, "only a device graph launches graphs, and only device graphs");
     if (!executable->uploaded)
         return violation(false, "a graph is launched that was never uploaded");
+    if (executable->launches)
+        return violation(false, "a graph is launched from both sides, which could be at once");
     if (lists(&run->forgotten, executable) || lists(&run->tail, executable) ||
         (executable == run->executable && !as_tail))
         return violation(false, "a graph is launched while its last launch runs");

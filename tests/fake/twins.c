@@ -48,7 +48,7 @@ static void answer(const smlane_port *port) {
 static void set_enabled(const smlane_port *port, const sml_inline_work *work, bool on) {
     for (unsigned i = 0; i < work->count; i++)
         insist(device_set_enabled(work->nodes[i], on));
-    port->state->work_disabled = !on;
+    port->state->work_disabled[work->copy] = !on;
 }
 
 static void sml_fetch(void **arguments) {
@@ -60,17 +60,22 @@ static void sml_fetch(void **arguments) {
 
 static void sml_gate_inline(void **arguments) {
     const smlane_port *port = arguments[0];
-    if (port->state->work_disabled)
-        set_enabled(port, arguments[1], true);
+    const sml_inline_work *work = arguments[1];
+    if (port->state->work_disabled[work->copy])
+        set_enabled(port, work, true);
     if (!take(port))
-        set_enabled(port, arguments[1], false);
+        set_enabled(port, work, false);
+}
+
+static void start_again(CUgraphExec next) {
+    insist(device_tail_launch(next ? next : device_current_graph()));
 }
 
 static void sml_gate_launch(void **arguments) {
     if (!take(arguments[0]))
         return;
     insist(device_fire_and_forget(*(CUgraphExec *)arguments[1]));
-    insist(device_tail_launch(device_current_graph()));
+    start_again(*(CUgraphExec *)arguments[2]);
 }
 
 static void sml_answer(void **arguments) {
@@ -91,7 +96,7 @@ static void sml_answer_inline(void **arguments) {
     if (!port->state->fired)
         return;
     answer(port);
-    insist(device_tail_launch(device_current_graph()));
+    start_again(*(CUgraphExec *)arguments[1]);
 }
 
 static bool may_copy(const char *to, const char *from, size_t bytes) {
@@ -134,9 +139,9 @@ static const fake_kernel twins[] = {
     TWIN(sml_probe, sizeof(uint32_t *), sizeof(uint32_t), sizeof(uint32_t)),
     TWIN(sml_fetch, sizeof(smlane_port)),
     TWIN(sml_gate_inline, sizeof(smlane_port), sizeof(sml_inline_work)),
-    TWIN(sml_gate_launch, sizeof(smlane_port), sizeof(CUgraphExec)),
+    TWIN(sml_gate_launch, sizeof(smlane_port), sizeof(CUgraphExec), sizeof(CUgraphExec)),
     TWIN(sml_answer, sizeof(smlane_port)),
-    TWIN(sml_answer_inline, sizeof(smlane_port)),
+    TWIN(sml_answer_inline, sizeof(smlane_port), sizeof(CUgraphExec)),
     TWIN(sml_copy, sizeof(char *), sizeof(char *), sizeof(size_t), sizeof(sml_receipt)),
     TWIN(sml_stamp, sizeof(uint64_t *), sizeof(uint32_t)),
     TWIN(sml_vouch, sizeof(CUcontext)),
