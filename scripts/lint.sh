@@ -24,6 +24,13 @@ check() {
         sed -E '/^[0-9]+ warnings? generated/d' || failed+=("$1")
 }
 
+# clang lacks this option of GCC's.
+prepare_c() {
+    mkdir -p build/lint/c
+    sed 's/ -fzero-init-padding-bits=all//' build/compile_commands.json \
+        >build/lint/c/compile_commands.json
+}
+
 # clang knows few of nvcc's options, and its CUDA prelude includes headers that CUDA 13 lacks.
 prepare_cuda() {
     local toolkit
@@ -50,6 +57,7 @@ need jq has jq
 need shellcheck has shellcheck
 install_missing
 venv_install ruff==0.17.9 mypy==2.5.0
+prepare_c
 prepare_cuda
 
 check clang-format '\.(c|h|cu|cuh|cpp)$' clang-format-$llvm --dry-run -Werror
@@ -60,9 +68,10 @@ check ruff '\.py$' "$venv/bin/ruff" check --quiet
 typed='^(python|examples)/.*\.py$'
 say "mypy: $(files "$typed" | wc -l) files"
 files "$typed" | xargs -r -d '\n' "$venv/bin/mypy" --no-error-summary || failed+=(mypy)
-check 'clang-tidy on C' '\.(c|cpp)$' clang-tidy-$llvm --quiet -p build
-# non-const-parameter does not see stores made in PTX.
+check 'clang-tidy on C' '\.(c|cpp)$' clang-tidy-$llvm --quiet -p build/lint/c
+# Two checks do not see stores made in PTX.
 check 'clang-tidy on CUDA' '\.cu$' clang-tidy-$llvm --quiet -p build/lint \
-    --checks=-readability-non-const-parameter "${cuda_flags[@]/#/--extra-arg-before=}"
+    --checks=-readability-non-const-parameter,-misc-const-correctness \
+    "${cuda_flags[@]/#/--extra-arg-before=}"
 
 [ ${#failed[@]} = 0 ] || die "lint failed:$(printf ' [%s]' "${failed[@]}")"
