@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -28,8 +27,13 @@ Settings = dict[str, str | list[str]] | None
 
 
 def toolkit_script(code: str, *arguments: str) -> str:
-    command = ["bash", "-ec", f". scripts/toolkit.sh; {code}", "bash", *arguments]
-    return subprocess.check_output(command, text=True)
+    """Ends the build if the code fails, which has then said why."""
+    script = f". scripts/install.sh; . scripts/toolkit.sh; {code}"
+    command = ["bash", "-ec", script, "bash", *arguments]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.returncode)
+    return done.stdout.strip()
 
 
 def output_of(*command: str) -> str | None:
@@ -39,27 +43,27 @@ def output_of(*command: str) -> str | None:
         return None
 
 
-def check_compilers() -> None:
+def check_c_compiler() -> None:
+    toolkit_script('check_c_compiler "${CC:-cc}"')
+
+
+def check_host_compiler() -> None:
     """nvcc preprocesses with a C++ compiler, although all host code is C."""
-    for variable, usual, language in (("CC", "cc", "c"), ("CXX", "c++", "c++")):
-        compiler = os.environ.get(variable) or usual
-        if not output_of(*shlex.split(compiler), "-E", "-x", language, os.devnull):
-            sys.exit(
-                f"smlane: building from source needs C and C++ compilers, and `{compiler}` does "
-                "not work. On Debian or Ubuntu: apt install gcc g++ libjansson-dev"
-            )
+    toolkit_script('[ -n "$(host_compilers)" ] || die "$(host_compiler_advice)"')
 
 
 def root_of(nvcc: str) -> str | None:
     """Asks nvcc, because the one on PATH may be a wrapper."""
     program = os.path.realpath(shutil.which(nvcc) or nvcc)
-    steps = output_of(program, "--dryrun", "-E", "-x", "cu", os.devnull) or ""
-    major = re.search(r"__CUDACC_VER_MAJOR__=(\d+)", steps)
-    top = re.search(r"^#\$ TOP=(.+)", steps, re.MULTILINE)
-    if not top or not major or int(major[1]) < 13:
-        return None
-    root = os.path.realpath(top[1])
-    works = toolkit_script('! has_tracing_headers "$@" 2>/dev/null || echo yes', program, root)
+    with tempfile.TemporaryDirectory() as scratch:
+        program = toolkit_script('usable_nvcc "$@" 2>/dev/null || true', program, f"{scratch}/nvcc")
+        steps = output_of(program, "--dryrun", "-E", "-x", "cu", os.devnull) or ""
+        major = re.search(r"__CUDACC_VER_MAJOR__=(\d+)", steps)
+        top = re.search(r"^#\$ TOP=(.+)", steps, re.MULTILINE)
+        if not top or not major or int(major[1]) < 13:
+            return None
+        root = os.path.realpath(top[1])
+        works = toolkit_script('! has_tracing_headers "$@" 2>/dev/null || echo yes', program, root)
     return root if works else None
 
 
@@ -77,6 +81,7 @@ def library_wheels() -> list[str]:
 
 def toolkit_from_wheels(scratch: str) -> str:
     """Adapts a copy, since the wheels may lie in the user's own environment."""
+    check_host_compiler()
     for folder in sys.path:
         wheels, toolkit = Path(folder, "nvidia", "cu13"), f"{scratch}/cuda"
         if (wheels / "bin" / "nvcc").exists():
@@ -92,15 +97,18 @@ def toolkit_from_wheels(scratch: str) -> str:
 
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
-    check_compilers()
-    wheels = [] if installed_toolkit() else library_wheels()
-    return build.get_requires_for_build_wheel(config_settings) + wheels
+    check_c_compiler()
+    requirements = build.get_requires_for_build_wheel(config_settings)
+    if installed_toolkit():
+        return requirements
+    check_host_compiler()
+    return requirements + library_wheels()
 
 
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    check_compilers()
+    check_c_compiler()
     with tempfile.TemporaryDirectory() as scratch:
         toolkit = installed_toolkit() or toolkit_from_wheels(scratch)
         settings = {"cmake.define.CUDAToolkit_ROOT": toolkit, **(config_settings or {})}

@@ -11,6 +11,14 @@ case $PWD in *[[:space:],:\;\#\$\"\'\`\\]*)
     die "cannot build in '$PWD': move it to a path without spaces, quotes or any of , : ; # \$ \\"
 esac
 
+# The compiler that CMake will take: an argument's, the one that it remembers, or CC.
+remembered=$(sed -n 's/^CMAKE_C_COMPILER:[A-Z]*=//p' build/CMakeCache.txt 2>/dev/null) || true
+given=$(printf '%s\n' "$@" | sed -nE 's/^(-D)?CMAKE_C_COMPILER(:[A-Z]+)?=//p' | tail -n 1)
+export CC=${given:-${remembered:-${CC:-cc}}}
+# Not installed here, since most distributions' packages of these two are too old.
+check_c_compiler "$CC" "${remembered:+, after make clean}"
+check_cmake
+
 rm -rf build/probe
 mkdir -p build/probe
 
@@ -31,15 +39,16 @@ elif [ -e $narrowed ]; then
 fi
 
 cmake_args=("$@")
-compiles() { echo 'int main(void) { return 0; }' | $1 -x "$2" - -o build/probe/program; }
+links() { echo 'int main() {}' | $CC -include stdio.h -x c - -o build/probe/program; }
 has_library() { cmake -S cmake/probe -B build/probe/cmake "${cmake_args[@]}" -DLIBRARY="$1"; }
 
-need gcc compiles "${CC:-cc}" c
-need g++ compiles "${CXX:-c++}" c++
-need cmake has cmake
+need libc6-dev links
 need libjansson-dev has_library jansson
 need libcmocka-dev has_library cmocka
-toolkit=$(installed_toolkit) || [ -e "$deps/cuda/wheels/${wheels[-1]}" ] || need_venv
+if ! toolkit=$(installed_toolkit); then
+    need_host_compiler
+    [ -e "$deps/cuda/wheels/${wheels[-1]}" ] || need_venv
+fi
 install_missing
 
 # No toolkit passes its probe without a host compiler, so look again.

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Finds a CUDA toolkit, or makes one from NVIDIA's wheels. Needs install.sh, but for
-# library_wheels, has_tracing_headers and adapt_toolkit, which build_backend.py uses too.
+# Finds a CUDA toolkit, or makes one from NVIDIA's wheels. Needs install.sh.
+. scripts/compilers.sh
 
+# These stay at 13.0, because a 13.0 driver takes no newer PTX or CUPTI.
 library_wheels=(
     nvidia-cuda-nvcc==13.0.88
     nvidia-cuda-crt==13.0.88
@@ -19,7 +20,7 @@ wheels=(
 )
 
 # It need not match the toolkit: this one reads the code of CUDA 12 and 13.
-cuobjdump_wheel=nvidia-cuda-cuobjdump==13.2.86
+cuobjdump_wheel=nvidia-cuda-cuobjdump==13.5.76
 
 # has_tracing_headers NVCC ROOT: distributions package CUPTI and NVTX apart from the compiler.
 has_tracing_headers() {
@@ -32,6 +33,7 @@ has_tracing_headers() {
 working_root() {
     local nvcc root probe=cmake/probe/toolkit.cu
     nvcc=$(command -v "$1") && nvcc=$(realpath "$nvcc") || return
+    nvcc=$(usable_nvcc "$nvcc" build/probe/nvcc 2>>build/probe/toolkit.log) || return
     "$nvcc" "$probe" -lcublas -lcufft -o build/probe/toolkit >>build/probe/toolkit.log 2>&1 || return
     root=$(realpath "$("$nvcc" --dryrun "$probe" 2>&1 | sed -n 's/^#\$ TOP=//p')") || return
     has_tracing_headers "$nvcc" "$root" 2>>build/probe/toolkit.log && echo "$root"
@@ -45,18 +47,12 @@ installed_toolkit() {
     return 1
 }
 
-# CUDA 13.0 is older than some distributions, and refuses their compiler and their libc.
-newest_gcc=15
-gcc_is_too_new() { [ "$(gcc -dumpversion | cut -d. -f1)" -gt $newest_gcc ]; }
-
-suit_newer_system() {
-    if gcc_is_too_new && command -v g++-$newest_gcc >/dev/null; then
-        # nvcc looks in its own folder first.
-        ln -sf "$(command -v gcc-$newest_gcc)" "$1/bin/gcc"
-        ln -sf "$(command -v g++-$newest_gcc)" "$1/bin/g++"
-    fi
-    # glibc 2.42 added rsqrt, as noexcept, and the two declarations must agree.
-    if printf '#include <math.h>\nusing ::rsqrt;\n' | g++ -x c++ -fsyntax-only - 2>/dev/null; then
+# glibc 2.42 added rsqrt, as noexcept, and CUDA 13.0's declaration must agree with it.
+suit_newer_libc() {
+    local hosts
+    mapfile -t hosts < <(host_compilers)
+    if printf '#include <math.h>\nusing ::rsqrt;\n' |
+        "${hosts[0]}" -x c++ -fsyntax-only - 2>/dev/null; then
         sed -i -E 's/( rsqrtf?\((double|float) x\));/\1 noexcept;/' "$1/include/crt/math_functions.h"
     fi
 }
@@ -69,7 +65,7 @@ adapt_toolkit() {
     for library in "$1"/lib/lib*.so.*; do
         ln -sf "${library##*/}" "${library%.so.*}.so"
     done
-    suit_newer_system "$1"
+    suit_newer_libc "$1"
 }
 
 # make_toolkit FOLDER
@@ -78,10 +74,6 @@ make_toolkit() {
     for wheel in "${wheels[@]}"; do
         unpack_cuda_wheel "$wheel" "$1"
     done
-    if gcc_is_too_new; then
-        need g++-$newest_gcc has g++-$newest_gcc
-        install_missing
-    fi
     adapt_toolkit "$1"
 }
 

@@ -1,5 +1,5 @@
 # Configures only if LIBRARY is usable, so that the set-up looks exactly where the build will.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(probe LANGUAGES C)
 include(../Library.cmake)
 smlane_find_library(${LIBRARY})

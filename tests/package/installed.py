@@ -23,6 +23,12 @@ def run(*command, cwd="/", status=0, **variables):
     return done
 
 
+def mock(path, script):
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o700)
+    return path
+
+
 def cmake_build(source, folder, *options):
     run("cmake", "-S", source, "-B", folder, *options)
     run("cmake", "--build", folder, "--parallel", os.environ.get("JOBS", str(os.cpu_count())))

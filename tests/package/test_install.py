@@ -169,8 +169,8 @@ def test_the_binaries_need_glibc_alone(wheel, name, tmp_path):
 @pytest.mark.parametrize(
     ("variables", "advice"),
     [
-        ({"CC": "absent-cc"}, "apt install gcc g++"),
-        ({"CXX": "absent-c++"}, "apt install gcc g++"),
+        ({"CC": "absent-cc"}, "GCC 16 or Clang 22"),
+        ({"NVCC_CCBIN": "absent-c++"}, "g++ 15 or older"),
         ({"SMLANE_CUDA_WHEELS": "1"}, "pip install nvidia-cuda-nvcc=="),
     ],
 )
