@@ -4,6 +4,7 @@
 set -euo pipefail
 cd -P "$(dirname "$0")/.."
 . scripts/install.sh
+. scripts/compilers.sh
 . scripts/instrument.sh
 
 # The inputs' name, the fuzzer, and the number of runs.
@@ -35,17 +36,19 @@ fuzz() {
     fi
 }
 
-has_libfuzzer() { compgen -G "$(clang-14 -print-runtime-dir)/libclang_rt.fuzzer*"; }
+llvm=$(required 'set\(oldest_Clang')
+has_libfuzzer() { compgen -G "$("clang-$llvm" -print-runtime-dir)/libclang_rt.fuzzer*"; }
 
-need clang-14 has clang-14
-need libclang-rt-14-dev has_libfuzzer
+need "clang-$llvm" has "clang-$llvm"
+need "libclang-rt-$llvm-dev" has_libfuzzer
 install_missing
 
 folder=$(realpath -m "${1:-build/fuzz}")
 build_instrumented "$folder" fuzzers "$address_flags -fsanitize=fuzzer-no-link" \
-    -DCMAKE_C_COMPILER=clang-14 -DSMLANE_FUZZ=ON
+    -DCMAKE_C_COMPILER="clang-$llvm" -DSMLANE_FUZZ=ON
 rm -rf "$folder/runs"
 mkdir -p "$folder/runs/seeds"
+nvcc=$(usable_nvcc "$nvcc" "$folder/nvcc/nvcc" 2>/dev/null) || die "$(host_compiler_advice)"
 tests/fuzz/seeds.sh "$folder/runs/seeds" "$nvcc"
 
 export folder
