@@ -41,15 +41,18 @@ def test_an_example_runs(block, tmp_path):
     source = f'#include "context.h"\nvoid example(void) {{\n{body}\n}}\n'
     (tmp_path / "example.c").write_text(source, encoding="utf-8")
     linking = [*(BUILD / library for library in LIBRARIES), f"-Wl,-rpath,{BUILD}"]
-    run(os.environ["CC"], "-std=c11", *WARNINGS, *INCLUDES, "example.c", *linking, cwd=tmp_path)
+    run(os.environ["CC"], "-std=c23", *WARNINGS, *INCLUDES, "example.c", *linking, cwd=tmp_path)
     printed = run(tmp_path / "a.out")
     for promised in re.findall(r"puts\(.*\); /\* (.*) \*/", block.text):
         assert promised in printed.splitlines()
 
 
-def test_kernels_and_launches_compile(tmp_path):
+# nvcc 13.0's default, and its newest.
+@each("standard", ["c++17", "c++20"])
+def test_kernels_and_launches_compile(standard, tmp_path):
     launches = [block for block in blocks("c") if "<<<" in block.text]
     parts = ['#include "context.h"', *map(located, blocks("cuda"))]
     parts += [f"void example_{i}() {{\n{in_context(one)}\n}}" for i, one in enumerate(launches)]
     (tmp_path / "examples.cu").write_text("\n".join(parts), encoding="utf-8")
-    run(os.environ["NVCC"], "-c", "-Werror=all-warnings", *INCLUDES, "examples.cu", cwd=tmp_path)
+    options = (f"-std={standard}", "-Werror=all-warnings", *INCLUDES)
+    run(os.environ["NVCC"], "-c", *options, "examples.cu", cwd=tmp_path)

@@ -37,13 +37,24 @@ def assert_all_plan(folder):
 
 
 @pytest.mark.parametrize("package", ["smlane", "smlane-static"])
-@pytest.mark.parametrize(("compiler", "source"), [("cc", "plan.c"), ("c++", "plan.cpp")])
+@pytest.mark.parametrize(
+    ("compiler", "source"), [("cc -std=c23", "plan.c"), ("c++ -std=c++23", "plan.cpp")]
+)
 def test_pkg_config(libdir, tmp_path, package, compiler, source):
     where = {"PKG_CONFIG_LIBDIR": str(libdir / "pkgconfig"), "PKG_CONFIG_PATH": ""}
     flags = run("pkg-config", "--cflags", "--libs", f"{package} = {VERSION}", **where).stdout
     strict = ("-Wall", "-Wextra", "-Werror")
-    run(compiler, *strict, CONSUMER / source, *flags.split(), "-o", tmp_path / "plan")
+    run(*compiler.split(), *strict, CONSUMER / source, *flags.split(), "-o", tmp_path / "plan")
     assert_plans(tmp_path / "plan", package == "smlane", LD_LIBRARY_PATH=str(libdir))
+
+
+@pytest.mark.parametrize("header", ["smlane.h", "smlane_device.h"])
+@pytest.mark.parametrize(
+    ("compiler", "source"), [("cc -std=c11", "plan.c"), ("c++ -std=c++17", "plan.cpp")]
+)
+def test_the_headers_suit_the_host_compilers_of_nvcc(prefix, header, compiler, source):
+    strict = ("-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only")
+    run(*compiler.split(), *strict, f"-I{prefix}/include", "-include", header, CONSUMER / source)
 
 
 def test_find_package(prefix, tmp_path):
@@ -90,6 +101,15 @@ def test_no_run_path_has_the_current_folder(libdir, name):
     for folder in (BUILD, libdir / "smlane"):
         for path in dynamic(folder / name, "R(?:UN)?PATH"):
             assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":"))
+
+
+@pytest.mark.parametrize(
+    "name", ["libsmlane.so", "smlane/libsmlane-run.so", "smlane/libsmlane-trace.so"]
+)
+def test_the_libraries_need_nothing_of_the_compiler(libdir, name):
+    needed = {need for need in dynamic(libdir / name, "NEEDED") if "ld-linux" not in need}
+    assert needed - {SONAME} == {"libc.so.6"}
+    assert set(dynamic(libdir / name, "R(?:UN)?PATH")) <= {"$ORIGIN"}
 
 
 def test_the_command_finds_its_parts(prefix, libdir, tmp_path):

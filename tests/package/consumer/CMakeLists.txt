@@ -1,6 +1,8 @@
 # A user's project, which takes smlane from an installation, or from the git URL in FROM.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES C CXX)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
 
 if(FROM)
   include(FetchContent)
