@@ -28,6 +28,16 @@ sml_ticket sml_job_latest(const smlane_job *job) {
     return sml_job_ticket(job, job->fired);
 }
 
+smlane_status sml_job_await_last_words(smlane_job *job) {
+    const sml_ticket latest = sml_job_latest(job);
+    sml_wait wait = sml_wait_from_now(SMLANE_FOREVER);
+    for (unsigned i = 0; job->fired && i < job->port.reply_words; i++) {
+        const sml_ticket word = reply_word(job, job->fired, i);
+        SML_TRY(sml_await_ticket(job->lane, &word, &wait));
+    }
+    return sml_await_ticket(job->lane, &latest, &wait);
+}
+
 smlane_status sml_job_check_ticket(const smlane_job *job, smlane_ticket fire) {
     if (fire == 0 || fire > job->fired)
         return sml_fail(SMLANE_BAD_ARGUMENT, "the job has no fire %llu: it was fired %llu times",

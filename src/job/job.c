@@ -181,11 +181,9 @@ smlane_status smlane_job_set_graph(smlane_job *job, CUgraph graph) {
 /* Other work in the main stream is not waited for, unless a resident kernel may still be running
  * after its reply. */
 static smlane_status await_plain_fires(smlane_job *job) {
-    const sml_ticket latest = sml_job_latest(job);
-    sml_wait wait = sml_wait_from_now(SMLANE_FOREVER);
     CUstream stream = sml_main_stream(job->lane);
     bool capturing;
-    SML_TRY(sml_await_ticket(job->lane, &latest, &wait));
+    SML_TRY(sml_job_await_last_words(job));
     if (job->options.form != SMLANE_JOB_RESIDENT || !job->fired)
         return SMLANE_OK;
     SML_TRY(sml_is_capturing(stream, &capturing));

@@ -89,6 +89,8 @@ void sml_shift_dismiss(smlane_job *job);
 /* fire.c: tickets stay good after the job is destroyed. */
 sml_ticket sml_job_ticket(const smlane_job *job, smlane_ticket fire);
 sml_ticket sml_job_latest(const smlane_job *job);
+/* Until all that the latest fire writes to the mailbox has arrived, which is in any order. */
+smlane_status sml_job_await_last_words(smlane_job *job);
 smlane_status sml_job_check_ticket(const smlane_job *job, smlane_ticket fire);
 /* NULL if there is no such fire, or a later one has its slot. */
 sml_stopwatch *sml_job_stopwatch(const smlane_job *job, smlane_ticket fire);

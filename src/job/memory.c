@@ -21,6 +21,13 @@ static smlane_status allocate(sml_job_memory **memory) {
     return SMLANE_OK;
 }
 
+/* The last job's replies are known to have arrived only by their own tags. */
+static void clear(smlane_wire_slot *slot) {
+    memset(slot->request, 0, sizeof slot->request);
+    for (size_t i = 0; i < SMLANE_WIRE_WORDS; i++)
+        __atomic_store_n(&slot->reply[i], 0, __ATOMIC_RELAXED);
+}
+
 smlane_status sml_job_memory_take(smlane_gpu *gpu, sml_job_memory **memory) {
     pthread_mutex_lock(&gpu->job_memory_lock);
     sml_job_memory *taken = gpu->device->spare_job_memory;
@@ -32,7 +39,8 @@ smlane_status sml_job_memory_take(smlane_gpu *gpu, sml_job_memory **memory) {
     /* `done` counts on, as a stream or a thread may not yet have looked at the last job's. */
     smlane_wire_mailbox *mailbox = &taken->page->mailbox;
     mailbox->launched = mailbox->leaving = mailbox->refusal = 0;
-    memset(mailbox->slots, 0, sizeof mailbox->slots);
+    for (size_t i = 0; i < SMLANE_MAX_PENDING; i++)
+        clear(&mailbox->slots[i]);
     for (size_t i = 0; i < SML_REMEMBERED; i++)
         taken->history.ns[i] = 0;
     *memory = taken;
