@@ -40,7 +40,7 @@ typedef struct smlane_wire_mailbox {
     uint32_t launched, host_line[31]; /* the number of the latest shift that was launched */
     uint32_t leaving, gpu_line[31];   /* the latest shift that may miss a new request */
     uint32_t done, done_line[31];     /* done_base + the latest finished ticket */
-    uint32_t refusal, alignment[31];  /* a gate's latest failed call << 16 | its error */
+    uint32_t refusal, alignment[31];  /* a gate's tries << 20 | its call << 16 | the error */
     smlane_wire_slot slots[SMLANE_MAX_PENDING];
 } smlane_wire_mailbox;
 

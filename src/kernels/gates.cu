@@ -10,7 +10,7 @@ template <class Call>
 static __device__ void insist(const smlane_port &port, site where, Call call) {
     cudaError_t error;
     for (unsigned tries = 1; (error = call()) != cudaSuccess; tries++) {
-        smlane_wire_store(&port.mailbox->refusal, where << 16 | error);
+        smlane_wire_store(&port.mailbox->refusal, tries << 20 | where << 16 | error);
         __threadfence_system();
         if (tries == MOST_TRIES)
             __trap();

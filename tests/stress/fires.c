@@ -144,8 +144,9 @@ static void print_refusals(void) {
     for (size_t i = 0; i < JOBS; i++) {
         const uint32_t error = smlane_job_port(shooters[i].job)->mailbox->refusal;
         if (error)
-            printf("CUDA refused call %u of job %zu's gate (%s) with error %u\n", error >> 16, i,
-                   form_names[shooters[i].form], error & UINT16_MAX);
+            printf("CUDA refused call %u of job %zu's gate (%s) %u times, with error %u\n",
+                   error >> 16 & 15, i, form_names[shooters[i].form], error >> 20,
+                   error & UINT16_MAX);
     }
 }
 
