@@ -39,7 +39,8 @@ const abi_fact PICK(our_facts, newer_facts)[] = {
     FIELD(GROUP, PICK(coscheduled, coscheduledSmCount)),
     FIELD(GROUP, PICK(preferred_coscheduled, preferredCoscheduledSmCount)),
     FIELD(GROUP, flags),
-    FIELD(GROUP, reserved),
+    /* Later versions take new fields from the start of it, which count only under new flags. */
+    FACT(offsetof(GROUP, reserved) + sizeof(((GROUP *)0)->reserved)),
 
     TYPE(QUEUES),
     FIELD(QUEUES, device),
