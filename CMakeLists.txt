@@ -40,6 +40,7 @@ add_compile_options(
 add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-fzero-init-padding-bits=all>)
 
 find_package(CUDAToolkit 13.0 REQUIRED)
+include(cmake/probe/nvcc.cmake)
 find_package(Threads REQUIRED)
 include(cmake/Library.cmake)
 if(SMLANE_TESTS)
