@@ -44,7 +44,7 @@ prepare_cuda() {
         ] | join(" ") | gsub("-isystem="; "-isystem ")))' \
         build/compile_commands.json >build/lint/compile_commands.json
     cuda_flags=(
-        -xcuda --cuda-host-only --cuda-path="$toolkit" --cuda-gpu-arch=sm_80 -nocudalib -std=c++20
+        -xcuda --cuda-host-only --cuda-path="$toolkit" --cuda-gpu-arch=sm_80 -nocudalib -fgpu-rdc -std=c++20
         -Wno-unknown-cuda-version -Xclang -fcuda-allow-variadic-functions
         -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -isystem"$PWD/build/lint"
         -isystem"$toolkit/include/cccl" -I"$PWD/include" -I"$PWD/src"

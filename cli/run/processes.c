@@ -31,6 +31,7 @@ pid_t process_next(DIR *listing) {
     struct stat folder;
     for (const struct dirent *entry; (entry = readdir(listing));) {
         const pid_t pid = (pid_t)strtol(entry->d_name, nullptr, 10);
+        /* NOLINTNEXTLINE(*.StdCLibraryFunctions): an open folder has a descriptor */
         if (pid > 0 && fstatat(dirfd(listing), entry->d_name, &folder, 0) == 0 &&
             folder.st_uid == geteuid())
             return pid;

@@ -161,8 +161,9 @@ static int dispatch(request *asked, const cli_options *options) {
     int operands = options->operand_count;
     if (operands && !asked->read && is_saved_trace(options->operands[0])) {
         asked->read = options->operands[0];
-        asked->json |= operands == 2 && strcmp(options->operands[1], "--json") == 0 && operands--;
-        operands--;
+        const bool json_follows = operands == 2 && strcmp(options->operands[1], "--json") == 0;
+        asked->json |= json_follows;
+        operands -= json_follows ? 2 : 1;
     }
     if ((operands > 0) + !!asked->read + !!asked->recover != 1)
         return cli_fail(CLI_BAD_INPUT, "trace needs one program, or one trace to --read: "

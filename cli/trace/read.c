@@ -98,6 +98,7 @@ static int read_events(reading *from, trace *model) {
             const size_t number = from->number;
             if (skip(from, SPACES) == EOF)
                 break;
+            /* NOLINTNEXTLINE(*.Malloc): the caller frees from->text */
             return cli_fail(CLI_BAD_INPUT, "%s is damaged: line %zu is not an event", from->path,
                             number);
         }

@@ -82,6 +82,7 @@ void record_remove_folder(const char *folder) {
         return;
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (convert_is_spool(entry))
+            /* NOLINTNEXTLINE(*.StdCLibraryFunctions): an open folder has a descriptor */
             (void)unlinkat(dirfd(listing), entry->d_name, 0);
     (void)closedir(listing);
     (void)rmdir(folder);

@@ -24,6 +24,7 @@ static smlane_status refuse_if_held(const sml_device *device, DIR *descriptors, 
     const int length = snprintf(wanted, sizeof wanted, "/memfd:%s", name);
     for (const struct dirent *entry; (entry = readdir(descriptors));) {
         char target[sizeof wanted];
+        /* NOLINTNEXTLINE(*.StdCLibraryFunctions): an open folder has a descriptor */
         if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target) < length ||
             memcmp(target, wanted, (size_t)length) != 0)
             continue;

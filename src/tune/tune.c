@@ -163,7 +163,7 @@ static smlane_status sweep_splits(tuner *self, size_t first) {
 static smlane_status sweep_idle_sms(tuner *self, unsigned sms, size_t *knee) {
     const smlane_curve *curve = self->curve;
     const unsigned left = self->device.sms - (unsigned)sml_earlier(sms, self->device.sms);
-    for (size_t i = *knee + 1; i-- > 0 && sizes[i] >= SIZE_STEP;) {
+    for (size_t i = *knee; i != SIZE_MAX && sizes[i] >= SIZE_STEP; i--) {
         const smlane_point *point = &curve->points[curve->count];
         if (sizes[i] * 4 > left * 3)
             continue;

@@ -46,7 +46,7 @@ int cli_start_dump(int input, const char *folder, const char *option, const char
         extract(folder, (cli_bytes){bytes.data + printed, bytes.size - printed});
     *dump = (cli_dump){.process = cubin != nullptr, .output = tmpfile()};
     CHECK(dump->output && fwrite(bytes.data, 1, printed, dump->output) == printed);
-    rewind(dump->output);
+    CHECK(fseek(dump->output, 0, SEEK_SET) == 0);
     cli_unmap(bytes);
     return CLI_DONE;
 }

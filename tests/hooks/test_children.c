@@ -57,7 +57,8 @@ static void execute(enum way way, char **argv, char **envp) {
 }
 
 static pid_t start_by_vfork(char **argv, char **envp) {
-    const pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    /* NOLINTNEXTLINE(*.vfork,bugprone-unsafe-functions,cert-msc*): it is what is tested */
+    const pid_t child = vfork();
     if (child == 0) {
         execve(argv[0], argv, envp);
         _exit(127);
@@ -74,7 +75,8 @@ static int status_of(pid_t child) {
 static int run_in_shell(enum way way, char **argv) {
     char command[2 * PATH_MAX];
     snprintf(command, sizeof command, "'%s' %s %s >&2", argv[0], argv[1], argv[2]);
-    /* NOLINTNEXTLINE(cert-env33-c): these two are what is tested */
+    /* NOLINTNEXTLINE(cert-env33-c,*-command-processor,*.StdCLibraryFunctions): these two are what
+     * is tested */
     return way == BY_system ? system(command) : pclose(popen(command, "r"));
 }
 

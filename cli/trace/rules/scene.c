@@ -53,8 +53,9 @@ static void list_requests(const struct trace *model, survey *all) {
         const trace_id thread = model->calls.at[i].thread;
         all->requests[i].call = &model->calls.at[i];
         all->by_process[ends[model->threads.at[thread].process]++] = &all->requests[i];
-        if (latest[thread])
-            latest[thread]->next = &all->requests[i];
+        request *previous = latest[thread];
+        if (previous)
+            previous->next = &all->requests[i];
         latest[thread] = &all->requests[i];
     }
     free(latest);

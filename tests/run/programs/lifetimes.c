@@ -78,7 +78,8 @@ void check_children(void) {
     pid_t spawned = -1;
     expect(posix_spawn(&spawned, self, nullptr, nullptr, arguments, environ) == 0,
            "no child spawned");
-    expect(system(command) == 0, "the child by system() failed"); // NOLINT(cert-env33-c)
+    // NOLINTNEXTLINE(cert-env33-c,*-command-processor)
+    expect(system(command) == 0, "the child by system() failed");
     expect_child_to_pass(forked, "fork()");
     expect_child_to_pass(executed, "execv()");
     expect_child_to_pass(spawned, "posix_spawn()");
