@@ -75,8 +75,7 @@ static int status_of(pid_t child) {
 static int run_in_shell(enum way way, char **argv) {
     char command[2 * PATH_MAX];
     snprintf(command, sizeof command, "'%s' %s %s >&2", argv[0], argv[1], argv[2]);
-    /* NOLINTNEXTLINE(cert-env33-c,*-command-processor,*.StdCLibraryFunctions): these two are what
-     * is tested */
+    /* NOLINTNEXTLINE(cert-env33-c,*-command-processor): these two are what is tested */
     return way == BY_system ? system(command) : pclose(popen(command, "r"));
 }
 
